@@ -1,0 +1,1 @@
+"""The service: one package for each feature."""

@@ -1,0 +1,1 @@
+"""Benchmarks: the curated pages, and the scores that others reported."""

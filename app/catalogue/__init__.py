@@ -1,0 +1,1 @@
+"""The benchmarks that ship with Countboard, as data files."""

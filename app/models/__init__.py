@@ -1,0 +1,1 @@
+"""Models: their pages, and what the Hub says about them."""

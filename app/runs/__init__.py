@@ -1,0 +1,1 @@
+"""Runs: one model, with its settings, on one track."""

@@ -1,0 +1,85 @@
+"""The `backend` of a submission: how a model is to be asked."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+Pixels = Annotated[int, Field(ge=16, le=4096)]
+Area = Annotated[int, Field(ge=256, le=4096 * 4096)]
+Tiles = Annotated[int, Field(ge=1, le=64)]
+
+
+class ImageSize(Strict):
+    # Qwen-VL's processors state their two edges as areas, hence the wide bound.
+    longest_edge: int | None = Field(None, ge=16, le=4096 * 4096)
+    shortest_edge: int | None = Field(None, ge=16, le=4096 * 4096)
+    height: Pixels | None = None
+    width: Pixels | None = None
+
+
+class ProcessorOptions(Strict):
+    """The image processor settings that a submitter may change."""
+
+    do_image_splitting: bool | None = None
+    size: ImageSize | None = None
+    min_pixels: Area | None = None
+    max_pixels: Area | None = None
+    crop_to_patches: bool | None = None
+    min_patches: Tiles | None = None
+    max_patches: Tiles | None = None
+    do_pan_and_scan: bool | None = None
+
+
+class HubBackend(Strict):
+    """Weights from the Hugging Face Hub, run by our worker."""
+
+    revision: str = Field("main", pattern=r"^[A-Za-z0-9][A-Za-z0-9._/-]{0,199}$")
+
+
+class TransformersBackend(HubBackend):
+    """A generative image-text-to-text model."""
+
+    kind: Literal["transformers"] = "transformers"
+    processor: ProcessorOptions = ProcessorOptions()
+
+
+class ContrastiveBackend(HubBackend):
+    """A CLIP-like model, which picks the candidate sentence nearest the image."""
+
+    kind: Literal["contrastive"] = "contrastive"
+
+
+class DetectorBackend(HubBackend):
+    """An open-vocabulary detector, whose answer is its number of boxes."""
+
+    kind: Literal["detector"] = "detector"
+    threshold: float = Field(0.1, gt=0, lt=1, description="The least score of a counted box.")
+
+
+class OpenAIBackend(Strict):
+    """An OpenAI-compatible chat endpoint."""
+
+    kind: Literal["openai"] = "openai"
+    base_url: str = Field(max_length=500, examples=["https://api.example.com/v1"])
+    model: str | None = Field(
+        None, min_length=1, max_length=200, description="The endpoint's name for the model, if it differs."
+    )
+    api_key: SecretStr | None = Field(None, max_length=4000)
+    concurrency: int = Field(4, ge=1, le=64)
+    thinking_budget: int | None = Field(
+        None, ge=1, le=200_000, description="Tokens allowed on top of the track's budget, for reasoning."
+    )
+
+
+class BaselineBackend(Strict):
+    """`baseline/most-common` or `baseline/random`."""
+
+    kind: Literal["baseline"] = "baseline"
+
+
+BackendSettings = TransformersBackend | ContrastiveBackend | DetectorBackend | OpenAIBackend | BaselineBackend

@@ -1,0 +1,1 @@
+"""Countboard's library: items, generators, files, the count reader and statistics."""

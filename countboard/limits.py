@@ -1,0 +1,16 @@
+"""Every limit on what Countboard accepts. The manual's table of limits lists the same values."""
+
+MB = 1024 * 1024
+
+MAX_COUNT = 1_000_000_000
+"""The largest count in a label or a reply. It fits a 32-bit column on both databases."""
+MAX_REPLY_CHARACTERS = 1_000_000
+MAX_JSON_BODY_BYTES = 1 * MB
+MAX_UPLOAD_BYTES = 100 * MB
+MAX_ARCHIVE_BYTES = 20 * 1024 * MB
+"""What a dataset archive may unpack to."""
+MAX_IMAGE_BYTES = 50 * MB
+MAX_IMAGE_PIXELS = 64_000_000
+MAX_ROWS = 500_000
+MAX_ID_CHARACTERS = 200
+MAX_PAGE_SIZE = 1000

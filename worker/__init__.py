@@ -1,0 +1,1 @@
+"""Celery tasks, the evaluation loop and the backends."""

@@ -1,0 +1,78 @@
+"""What the evaluation loop and a backend agree on."""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from PIL import Image
+
+from app.runs.backends import BackendSettings
+from countboard.items import Candidate
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Query:
+    """All that a backend learns of an item: neither its count nor its caption."""
+
+    position: int
+    prompt: str
+    question: str
+    object: str | None
+    image_key: str
+    """Equal for queries that share an image. Such queries are adjacent."""
+    image: Callable[[], Image.Image]
+    """Loads the RGB image. Safe to call from any thread."""
+    candidates: tuple[Candidate, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply:
+    position: int
+    text: str
+    cut_off: bool = False
+    """The token budget ran out before the model stopped."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON: `input_tokens`, `output_tokens`, `seconds`, `boxes`, `sentence`, as far as they apply."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Setup:
+    """What a backend module's `load` is given."""
+
+    model: str
+    """`organization/name`."""
+    settings: BackendSettings
+    max_new_tokens: int
+    commit: str | None = None
+    """The pinned Hub commit."""
+    checkpoint: str | None = None
+    """A folder to load in place of the Hub. Only `countboard eval` sets it."""
+    hub_token: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    allowed_hosts: frozenset[str] = frozenset()
+    allow_private: bool = False
+    """The run was started by `countboard eval`, on the submitter's own machine."""
+    label_counts: Mapping[int, int] = field(default_factory=dict)
+    """How often each count occurs among the track's ranked items. Only baselines get it."""
+
+
+class Backend(Protocol):
+    def provenance(self) -> Mapping[str, Any]:
+        """JSON facts needed to repeat the run. Read again after every shard, so it may grow."""
+
+    def answer(self, queries: Sequence[Query]) -> Generator[Reply, None, None]:
+        """Yield one reply for each query, in any order, as soon as it is known.
+
+        Closing the generator stops the work: that is how a cancelled run ends.
+        """
+
+    def close(self) -> None: ...
+
+
+class RunFailure(Exception):
+    """The run cannot go on. The message is a sentence that its submitter can act on."""
+
+    def __init__(self, message: str, *, ours: bool = False) -> None:
+        super().__init__(message)
+        self.ours = ours
+        """The site is at fault, not the submission, so the run costs no quota."""
