@@ -1,0 +1,3 @@
+slug: gqa
+publisher: hudson-and-manning
+name: GQA

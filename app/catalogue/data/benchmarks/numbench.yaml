@@ -1,0 +1,3 @@
+slug: numbench
+publisher: wadhwa-et-al
+name: NumBench

@@ -1,0 +1,3 @@
+slug: refcoco
+publisher: kazemzadeh-et-al
+name: RefCOCO
