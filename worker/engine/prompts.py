@@ -1,0 +1,124 @@
+"""Turning an image and a prompt into a model's input tensors."""
+
+import json
+import threading
+from typing import Any
+
+import torch
+from PIL import Image
+
+from app.runs.backends import ProcessorOptions
+from worker.backends.base import RunFailure
+from worker.backends.weights import first_line, is_out_of_memory
+
+Inputs = dict[str, Any]
+"""What a processor returns for one query: a batch of one, unpadded, on the CPU."""
+
+# Qwen-VL's older names for the two bounds of its `size`.
+AREA_BOUNDS = {"min_pixels": "shortest_edge", "max_pixels": "longest_edge"}
+
+
+class Prompter:
+    """A model's processor with a submission's options: one user turn, the image and then the prompt."""
+
+    def __init__(self, processor: Any, options: ProcessorOptions) -> None:
+        if not (hasattr(processor, "image_processor") and hasattr(processor, "tokenizer")):
+            raise RunFailure(
+                "The model has no processor for both images and text. Save its processor beside its weights."
+            )
+        self.processor = processor
+        self.template = getattr(processor, "chat_template", None) or processor.tokenizer.chat_template
+        self._image_options = _image_options(processor.image_processor, options)
+        # A tokenizer changes its own settings during a call, so two threads cannot share one.
+        self._lock = threading.Lock()
+
+    def text(self, prompt: str) -> str:
+        """The whole text that the model continues, with one placeholder for the image."""
+        if not self.template:
+            placeholder = getattr(self.processor, "image_token", "")
+            return f"{placeholder}\n{prompt}" if placeholder else prompt
+        turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": prompt}]}
+        own_template = getattr(self.processor, "chat_template", None)
+        try:
+            text: str = self.processor.apply_chat_template(
+                [turn], chat_template=None if own_template else self.template, add_generation_prompt=True
+            )
+        except Exception as error:
+            raise RunFailure(
+                f"The model's chat template fails on an image with a question: {first_line(error)}"
+            ) from error
+        if prompt.strip() not in text or repr(turn["content"]) in text:
+            raise RunFailure(
+                "The model's chat template does not lay out an image with a question. "
+                "Save a template for images with its processor."
+            )
+        return text
+
+    def prepare(self, image: Image.Image, prompt: str) -> Inputs:
+        text = self.text(prompt)
+        opening = self.processor.tokenizer.bos_token
+        # A template that writes the opening token itself must not get a second one.
+        text_options = {"add_special_tokens": False} if opening and text.startswith(opening) else {}
+        try:
+            with self._lock:
+                inputs = self.processor(
+                    text=[text],
+                    images=[[image]],
+                    images_kwargs=dict(self._image_options),
+                    return_tensors="pt",
+                    **text_options,
+                )
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise
+            raise RunFailure(
+                f"The model's processor fails on an image of {image.width}×{image.height} pixels "
+                f"with its prompt: {first_line(error)}"
+            ) from error
+        return dict(inputs)
+
+    def settings(self) -> dict[str, Any]:
+        """The image processor's settings as they apply: its own, its processor's, then the submission's."""
+        saved = json.loads(self.processor.image_processor.to_json_string())
+        merged = self.processor._merge_kwargs(images_kwargs=dict(self._image_options))
+        return {**saved, **json.loads(json.dumps(merged["images_kwargs"], default=str))}
+
+    def view(self, inputs: Inputs) -> dict[str, int] | None:
+        """The pixels that reach the model, as a number of equal tiles. None for an unknown layout."""
+        if "image_grid_thw" in inputs:
+            patch = getattr(self.processor.image_processor, "patch_size", None)
+            _, rows, columns = inputs["image_grid_thw"][0].tolist()
+            if isinstance(patch, int):
+                return {"tiles": 1, "width": columns * patch, "height": rows * patch}
+        pixels = inputs.get("pixel_values")
+        if not isinstance(pixels, torch.Tensor) or pixels.ndim < 4 or pixels.shape[-3] != 3:
+            return None
+        return {"tiles": pixels.shape[:-3].numel(), "width": pixels.shape[-1], "height": pixels.shape[-2]}
+
+
+def _image_options(image_processor: Any, options: ProcessorOptions) -> dict[str, Any]:
+    """The options as call arguments, which outrank the defaults that some processors impose on a call."""
+    chosen = options.model_dump(exclude_none=True)
+    known = set(image_processor.valid_kwargs.__annotations__)
+    name = type(image_processor).__name__
+    if unknown := sorted(chosen.keys() - known):
+        offered = ", ".join(option for option in ProcessorOptions.model_fields if option in known)
+        raise RunFailure(
+            f"This model's processor ({name}) has no option {', '.join(unknown)}. Its options are: {offered}."
+        )
+
+    size = chosen.pop("size", {})
+    own_size = {key: value for key, value in dict(image_processor.size or {}).items() if value is not None}
+    for option, edge in AREA_BOUNDS.items():
+        if option in chosen and edge in own_size:
+            if edge in size:
+                raise RunFailure(f"{option} and size.{edge} set the same bound. Give only one of them.")
+            size[edge] = chosen.pop(option)
+    if unknown := sorted(size.keys() - own_size.keys()):
+        raise RunFailure(
+            f"This model's processor ({name}) has no option size.{unknown[0]}. "
+            f"Its size is given by: {', '.join(sorted(own_size)) or 'nothing'}."
+        )
+    if size:
+        chosen["size"] = {**own_size, **size}
+    return chosen
