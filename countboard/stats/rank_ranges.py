@@ -1,0 +1,97 @@
+"""Ranks, and the range of ranks that the data cannot rule out."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from countboard.stats.paired import mcnemar_p
+from countboard.stats.results import Result
+from countboard.stats.scenes import (
+    ALPHA,
+    Codes,
+    Floats,
+    Labels,
+    as_scores,
+    encode,
+    group_totals,
+    scene_residuals,
+    t_quantile,
+)
+
+_TIE_DECIMALS = 12
+"""Means that differ only through the order of a floating-point sum are tied."""
+
+
+class Rank(Result):
+    rank: int
+    best: int
+    worst: int
+
+
+def rank_ranges(correct: NDArray[Any], scenes: Labels) -> list[Rank]:
+    """Rank the rows of a (runs, items) array of booleans, or of float scores from 0 to 1.
+
+    Each range, taken alone, holds its run's true rank with 95% confidence: the run's comparisons with
+    all the others share one 5% error rate (Bonferroni). The ranges are not claimed to hold all at once.
+    """
+    runs = len(correct)
+    if runs == 0:
+        return []
+    if correct.ndim != 2:
+        raise ValueError(f"Expected an array of shape (runs, items), not {correct.shape}.")
+    codes = encode(scenes, correct.shape[1])
+    scores = correct if correct.dtype == bool else as_scores(correct)
+    if runs == 1 or len(codes) == 0:
+        return [Rank(rank=1, best=1, worst=runs)] * runs
+
+    totals, sizes = group_totals(scores, codes), np.bincount(codes)
+    means = np.round(totals.sum(axis=1) / len(codes), _TIE_DECIMALS)
+    ahead = means[:, None] > means
+    test = _t_test_wins if np.issubdtype(correct.dtype, np.floating) else _mcnemar_wins
+    beats = ahead & test(totals, sizes, ALPHA / (runs - 1))
+    return [
+        Rank(rank=1 + above, best=1 + beaten_by, worst=runs - beaten)
+        for above, beaten_by, beaten in zip(
+            ahead.sum(axis=0).tolist(), beats.sum(axis=0).tolist(), beats.sum(axis=1).tolist(), strict=True
+        )
+    ]
+
+
+def _mcnemar_wins(totals: Floats, sizes: Codes, alpha: float) -> NDArray[np.bool_]:
+    """Whether run i beats run j in the test that `compare` makes."""
+    from scipy.special import ndtri
+
+    right = totals.sum(axis=1)
+    net = right[:, None] - right
+    squared = _squared_distances(totals)
+    # Written as tally marks, two totals differ in as many places as their absolute difference.
+    place = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    tallies = np.repeat(totals, sizes, axis=1) > place
+    absolute = _squared_distances(tallies.astype(np.float64))
+
+    # The binomial tail is costly. Its p value lies between the normal one and Hoeffding's bound,
+    # so only the pairs that those two leave open need it.
+    z = net / np.sqrt(np.maximum(squared, 1))
+    wins: NDArray[np.bool_] = z > np.sqrt(2 * np.log(2 / alpha))
+    close = ~wins & (z > -ndtri(alpha / 2))
+    wins[close] = mcnemar_p(net[close], absolute[close], squared[close]) <= alpha
+    return wins
+
+
+def _t_test_wins(totals: Floats, sizes: Codes, alpha: float) -> NDArray[np.bool_]:
+    """Whether run i beats run j in a paired t-test clustered by scene."""
+    # With so few scenes, even winning them all is within chance, however steady the margin.
+    if 2.0 ** (1 - len(sizes)) > alpha:
+        return np.zeros((len(totals), len(totals)), dtype=bool)
+    score = totals.sum(axis=1)
+    error = np.sqrt(_squared_distances(scene_residuals(totals, sizes)))
+    wins: NDArray[np.bool_] = score[:, None] - score > t_quantile(sizes, alpha) * error
+    return wins
+
+
+def _squared_distances(rows: Floats) -> Floats:
+    products = rows @ rows.T
+    lengths = products.diagonal()
+    distances: Floats = np.maximum(lengths[:, None] + lengths - 2 * products, 0)
+    return distances
