@@ -15,7 +15,7 @@ quick_answer: >-
   540 official test rows pairs a photo with a kind of object and a count from 2 to 10. {top_scores}
 what_it_tests: Whether a model gives the exact number of a named kind of object in a photo.
 why_it_matters: >-
-  It has CountBench's range of counts, yet every model in the Molmo paper's main table, which we read in a
+  It has CountBench's range of counts, yet every model listed here from the Molmo paper, which we read in a
   copy, scores lower on it. It shows whether a good CountBench score carries over to other photos.
 limitations: >-
   Counts stop at 10. The official release holds links, not images, so copies lose photos as links fail. The
