@@ -1,0 +1,226 @@
+"""A folder or a zip as one tree of files that no path can leave."""
+
+import os
+import posixpath
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from lzma import LZMAError
+from pathlib import Path
+from typing import IO
+
+from countboard import limits
+from countboard.errors import FileProblem
+
+# zipfile raises RuntimeError for a password or an unknown method, and ValueError for a bad offset or name.
+_READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, LZMAError)
+_UTF8_NAME_FLAG = 0x800
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn a failure of the disk or of an archive into a refusal that names the file."""
+    try:
+        yield
+    except FileProblem:
+        raise
+    except _READ_ERRORS as error:
+        cause = getattr(error, "strerror", None) or str(error)[:200] or "it ends early"
+        raise FileProblem(f"{name} cannot be read ({cause}). Check the path, or save it again.") from error
+
+
+class Tree(ABC):
+    """Files under one root, named by relative paths with forward slashes."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Every file but hidden ones, in natural order: `2.png` comes before `10.png`."""
+        names: list[str] = []
+        for name in self._walk():
+            if not any(_is_hidden(part) for part in name.split("/")):
+                names.append(name)
+            if len(names) > limits.MAX_ARCHIVE_FILES:
+                raise FileProblem(f"{self.label} has over {limits.MAX_ARCHIVE_FILES:,} files. Split it.")
+        return sorted(names, key=_natural_order)
+
+    def find(self, written: str, *, beside: str = "") -> str:
+        """The file that a path means, as a person wrote it in a table in the folder `beside`."""
+        path = self._relative(written.replace("\\", "/"))
+        name = posixpath.normpath(posixpath.join(beside, path))
+        if _leaves(path, name):
+            raise FileProblem(f"{written[:200]!r} is outside {self.label}. Use a relative path inside it.")
+        if self._has(name):
+            return name
+        # Windows and macOS ignore case and the form of accents, and tables often leave out `images/`.
+        ending = "/" + _folded(posixpath.normpath(path))
+        same_name = self._by_file_name.get(posixpath.basename(ending), [])
+        found = [other for other in same_name if _folded(other) == _folded(name)] or [
+            other for other in same_name if f"/{_folded(other)}".endswith(ending)
+        ]
+        if len(found) > 1:
+            raise FileProblem(f"{written!r} could be {found[0]} or {found[1]}. Give its whole path.")
+        if not found:
+            raise FileProblem(f"{written[:200]!r} is not in {self.label}. Add the file or correct the path.")
+        return found[0]
+
+    def read(self, name: str, limit: int) -> bytes:
+        with self.open(name) as stream:
+            data = stream.read(limit + 1)
+        if len(data) > limit:
+            raise FileProblem(f"{name} is over the limit of {limit:,} bytes. Make it smaller.")
+        return data
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        with reading(name), self._open(name) as stream:
+            yield stream
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for name in self.names:
+            index[_folded(posixpath.basename(name))].append(name)
+        return index
+
+    def _relative(self, path: str) -> str:
+        return path
+
+    @abstractmethod
+    def _walk(self) -> Iterator[str]: ...
+
+    @abstractmethod
+    def _has(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def _open(self, name: str) -> IO[bytes]: ...
+
+
+class Folder(Tree):
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+        super().__init__(f"the folder {self._root.name}")
+
+    def _relative(self, path: str) -> str:
+        return path.removeprefix(f"{self._root.as_posix()}/")
+
+    def _walk(self) -> Iterator[str]:
+        def refuse(error: OSError) -> None:
+            with reading(str(error.filename)):
+                raise error
+
+        for parent, folders, files in os.walk(self._root, onerror=refuse):
+            folders[:] = [folder for folder in folders if not _is_hidden(folder)]
+            here = Path(parent).relative_to(self._root)
+            for folder in folders:  # Links are not followed, and what they hold must not vanish unseen.
+                self._inside((here / folder).as_posix())
+            yield from ((here / file).as_posix() for file in files)
+
+    def _has(self, name: str) -> bool:
+        with reading(repr(name[:200])):
+            return self._inside(name).is_file()
+
+    def _open(self, name: str) -> IO[bytes]:
+        path = self._inside(name)
+        if not path.is_file():  # Opening a pipe would wait for ever.
+            raise FileProblem(f"{name} is not an ordinary file. Put the file itself there.")
+        return path.open("rb")
+
+    def _inside(self, name: str) -> Path:
+        with reading(repr(name[:200])):
+            path = (self._root / name).resolve()
+        if not path.is_relative_to(self._root):
+            raise FileProblem(f"{name} links to a place outside {self.label}. Replace the link with a copy.")
+        return path
+
+
+class Zip(Tree):
+    def __init__(self, stream: IO[bytes], label: str, *, limit: int) -> None:
+        """`limit` bounds the unpacked size. zipfile never returns more of a member than it declares."""
+        super().__init__(label)
+        with reading(label):
+            self._archive = zipfile.ZipFile(stream)
+        members = self._archive.infolist()
+        if (size := sum(member.file_size for member in members)) > limit:
+            raise FileProblem(f"{label} unpacks to {size:,} bytes, over the limit of {limit:,}. Split it.")
+        self._members: dict[str, zipfile.ZipInfo] = {}
+        for member in members:
+            self._add(member)
+
+    @property
+    def is_workbook(self) -> bool:
+        """XLSX and ODS files are zips too."""
+        return any(name in self._members for name in ("[Content_Types].xml", "META-INF/manifest.xml"))
+
+    def _add(self, member: zipfile.ZipInfo) -> None:
+        path = _member_path(member)
+        name = posixpath.normpath(path)
+        if path.endswith("/"):
+            return
+        if _leaves(path, name) or stat.S_ISLNK(member.external_attr >> 16):
+            raise FileProblem(
+                f"{self.label}: {path!r} is a link or lies outside the archive. Zip the files themselves."
+            )
+        if name in self._members:
+            raise FileProblem(f"{self.label} holds {name!r} twice. Zip the folder afresh.")
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            # zipfile unpacks the other methods without a bound on memory.
+            raise FileProblem(f"{self.label}: {name!r} is packed by an unusual method. Zip it with Deflate.")
+        if member.flag_bits & 1:
+            raise FileProblem(f"{self.label} is protected by a password. Zip it without one.")
+        self._members[name] = member
+
+    def _walk(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def _has(self, name: str) -> bool:
+        return name in self._members
+
+    def _open(self, name: str) -> IO[bytes]:
+        return self._archive.open(self._members[name])
+
+
+def is_zip(stream: IO[bytes]) -> bool:
+    return peek(stream, 4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+
+def peek(stream: IO[bytes], size: int) -> bytes:
+    """A file's first bytes. The stream is left at its start."""
+    stream.seek(0)
+    start = stream.read(size)
+    stream.seek(0)
+    return start
+
+
+def _member_path(member: zipfile.ZipInfo) -> str:
+    path = member.filename
+    if not member.flag_bits & _UTF8_NAME_FLAG:
+        # macOS writes UTF-8 names without saying so, and zipfile then assumes code page 437.
+        with suppress(UnicodeError):
+            path = path.encode("cp437").decode("utf-8")
+    return path.replace("\\", "/")
+
+
+def _leaves(path: str, normal: str) -> bool:
+    return bool(re.match(r"/|[A-Za-z]:/", path)) or normal.split("/")[0] == ".."
+
+
+def _is_hidden(part: str) -> bool:
+    return part.startswith((".", "~$")) or part.lower() in ("__macosx", "thumbs.db", "desktop.ini")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _natural_order(name: str) -> tuple[str, str]:
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name

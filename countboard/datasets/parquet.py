@@ -1,0 +1,67 @@
+"""Parquet files as the Hugging Face Hub stores them."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from countboard.archives import Tree
+from countboard.datasets.image_cells import ImageFinder
+from countboard.datasets.records import Entry
+from countboard.errors import FileProblem
+from countboard.tables.rows import listed, row_of
+
+_BATCH_ROWS = 16
+_BUFFER_BYTES = 1 << 20
+_SHARD = re.compile(r"(.*)-([0-9]{5})-of-([0-9]{5})(?:-[0-9a-f]+)?\.parquet")
+
+
+def parquet_entries(stream: IO[bytes], file_name: str, images: ImageFinder) -> Iterator[Entry]:
+    for position, value in enumerate(_values(stream, file_name)):
+        row = row_of(f"{file_name}, row {position + 1} (index {position})", value)
+        yield row, images.of(row)
+
+
+def shard_entries(tree: Tree, names: list[str]) -> Iterator[Entry]:
+    _check_one_whole_split(tree, names)
+    for name in names:
+        with tree.open(name) as stream:
+            yield from parquet_entries(stream, name, ImageFinder(tree, posixpath.dirname(name)))
+
+
+def _values(stream: IO[bytes], file_name: str) -> Iterator[object]:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        # Unbuffered, pyarrow reads a whole row group of images at once.
+        file = pyarrow.parquet.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        for batch in file.iter_batches(batch_size=_BATCH_ROWS, use_threads=False):
+            yield from batch.to_pylist()
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise FileProblem(
+            f"{file_name} is damaged or cut short ({str(error)[:200]}). Download or write it again."
+        ) from error
+
+
+def _check_one_whole_split(tree: Tree, names: list[str]) -> None:
+    """Joining train to test, or missing a shard, would make another benchmark without a word."""
+    splits = dict.fromkeys(map(_split, names))
+    if len(splits) > 1:
+        raise FileProblem(
+            f"{tree.label} holds parquet files of several splits ({listed(splits)}). "
+            "Import one file, or a folder with the shards of one split."
+        )
+    if (shard := _SHARD.fullmatch(names[0])) and int(shard[3]) != len(names):
+        raise FileProblem(
+            f"{tree.label} holds {len(names)} parquet files, but {names[0]} is one of {int(shard[3])}. "
+            "Put exactly those shards in the folder."
+        )
+
+
+def _split(name: str) -> str:
+    if shard := _SHARD.fullmatch(name):
+        return shard[1]
+    folder, file = posixpath.split(name)
+    named = re.match(r"train|test|val|dev", file)
+    return posixpath.join(folder, named[0]) if named else folder or "."

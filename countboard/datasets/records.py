@@ -1,0 +1,188 @@
+"""What a dataset's columns mean, whichever file they come from."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from countboard import limits
+from countboard.datasets.captions import leaks_caption
+from countboard.datasets.questions import question_about
+from countboard.errors import FileProblem
+from countboard.images import NormalImage
+from countboard.tables.rows import Row, as_text, row_of, shown, whole_number
+
+IMAGE = ("file_name", "image", "filename", "file", "image_path", "image_file", "image_name", "path", "img")
+URL = ("image_url", "url")
+_ID = ("id", "item_id", "question_id", "index")
+_QUESTION = ("question", "query")
+_COUNT = ("count", "number", "answer", "true_count", "ground_truth", "gt", "gold", "target")
+_OBJECT = ("object", "object_name")
+_CAPTION = ("caption", "text")
+# Any other column may hold the answer in words, or a new value on every row, so it has to be asked for.
+_FACTORS = ("case", "category", "condition", "difficulty", "l2_category")
+_FACTOR_COLUMN = re.compile(r"factors?_(.+)")
+
+COLUMNS = ("file_name", "question", "count", *IMAGE, *URL, *_ID, *_QUESTION, *_COUNT, *_OBJECT, "label", "qa")
+
+Entry = tuple[Row, NormalImage]
+"""What every kind of source yields: a row and its image."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """One question of a dataset, checked, with its image."""
+
+    id: str
+    image: NormalImage
+    question: str
+    count: int
+    object: str | None = None
+    caption: str | None = None
+    factors: Mapping[str, str] = field(default_factory=dict)
+    scene: str | None = None
+    ranked: bool = True
+    hint: int | None = None
+    prompt: str | None = None
+    """The whole text for the model, where the file gives one beside the question."""
+
+
+def records(entries: Iterable[Entry], source: str) -> Iterator[Record]:
+    """Records in the file's order. Only their ids and factor levels stay in memory."""
+    places: dict[str, str] = {}
+    levels: defaultdict[str, set[str]] = defaultdict(set)
+    for entry, image in entries:
+        for row in _questions(entry):
+            if len(places) == limits.MAX_ROWS:
+                raise row.problem(f"the dataset has over {limits.MAX_ROWS:,} questions. Split it.")
+            record = _record(row, image, position=len(places))
+            if record.id in places:
+                raise row.problem(
+                    f"the id {shown(record.id)} is already used at {places[record.id]}. Give each row its own."
+                )
+            places[record.id] = row.where
+            _count_levels(row, record.factors, levels)
+            yield record
+    if not places:
+        raise FileProblem(f"{source} has no rows. A dataset needs at least one image with its count.")
+
+
+def row_id(row: Row) -> str | None:
+    column = row.column(_ID)
+    if column is None:
+        return None
+    text = _bounded(row, column, limits.MAX_ID_CHARACTERS)
+    if text is None:
+        raise row.problem(f"{column!r} is empty. Give every row an id, or delete the column.")
+    return text
+
+
+def only_urls(row: Row, url: str) -> FileProblem:
+    return row.problem(
+        f"the image is only an address ({shown(url)}), and addresses are not fetched. "
+        "Use a copy of the dataset that holds its images, or download them and name each in 'file_name'."
+    )
+
+
+def _questions(row: Row) -> Iterator[Row]:
+    """TallyQA keeps all the questions about an image in one row."""
+    if "qa" not in row.values:
+        yield row
+        return
+    questions = row.values["qa"]
+    if not isinstance(questions, list) or not questions:
+        raise row.problem(f"'qa' is {shown(row.text('qa'))}. Give a list of questions with their answers.")
+    shared_id = row_id(row)
+    for position, value in enumerate(questions):
+        question = row_of(f"{row.where}, question {position + 1}", value)
+        values = {**row.values, **question.values}
+        if own_id := row_id(question) or (shared_id and f"{shared_id}-{position}"):
+            values["id"] = own_id
+        yield Row(question.where, values)
+
+
+def _record(row: Row, image: NormalImage, position: int) -> Record:
+    # `label` is the object beside a count, as in PixMo-Count, and otherwise the count.
+    label_is_count = row.column(_COUNT) is None and "label" in row.values
+    count = row.count("label" if label_is_count else row.required_column(_COUNT))
+    object_column = row.column(_OBJECT)
+    if object_column is None and not label_is_count and whole_number(row.text("label")) is None:
+        object_column = "label"
+    counted = _bounded(row, object_column, limits.MAX_ID_CHARACTERS)
+    prompt = _model_text(row, "prompt")
+    question = _model_text(row, row.column(_QUESTION)) or prompt or (counted and question_about(counted))
+    if not question:
+        raise row.problem("there is no question. Give a 'question', or an 'object' to ask about.")
+    caption = _bounded(row, row.column(_CAPTION), limits.MAX_TEXT_CHARACTERS)
+    if prompt and caption and leaks_caption(prompt, caption, question=question):
+        raise row.problem(
+            f"the prompt holds the caption {shown(caption)}, which gives the count away. Take it out."
+        )
+    return Record(
+        id=row_id(row) or str(position),
+        image=image,
+        question=question,
+        count=count,
+        object=counted,
+        caption=caption,
+        factors=_factors(row),
+        scene=_bounded(row, "scene", limits.MAX_ID_CHARACTERS),
+        ranked=row.flag("ranked", default=True),
+        # VLMEvalKit's `hint` is a passage of text, not a suggested count.
+        hint=row.count("hint") if whole_number(row.text("hint")) is not None else None,
+        prompt=prompt if prompt != question else None,
+    )
+
+
+def _model_text(row: Row, column: str | None) -> str | None:
+    """Without another tool's image placeholder, which a processor would take for a second image."""
+    text = _bounded(row, column, limits.MAX_TEXT_CHARACTERS) or ""
+    return re.sub(r"<image(?: ?\d+)?>\s*", "", text).replace("\r\n", "\n").strip() or None
+
+
+def _bounded(row: Row, column: str | None, limit: int) -> str | None:
+    text = row.text(column)
+    if len(text) > limit:
+        raise row.problem(f"{column!r} is over {limit:,} characters long ({shown(text)}). Shorten it.")
+    return text or None
+
+
+def _factors(row: Row) -> dict[str, str]:
+    factors = {name: row.text(name) for name in _FACTORS}
+    if row.text("is_simple"):
+        factors["difficulty"] = "simple" if row.flag("is_simple", default=True) else "complex"
+    for column in row.values:
+        if named := _FACTOR_COLUMN.fullmatch(column):
+            factors[named[1]] = row.text(column)
+    for name, level in _factor_object(row).items():
+        factors[as_text(name)] = as_text(level).strip()
+    return {name: level for name, level in factors.items() if name and level}
+
+
+def _factor_object(row: Row) -> Mapping[object, object]:
+    text = row.text("factors")
+    try:
+        value = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise row.problem(f"'factors' is {shown(text)}. Write a JSON object such as " + '{"size": "small"}.')
+    return value
+
+
+def _count_levels(row: Row, factors: Mapping[str, str], levels: defaultdict[str, set[str]]) -> None:
+    for name, level in factors.items():
+        if max(len(name), len(level)) > limits.MAX_ID_CHARACTERS:
+            raise row.problem(
+                f"the factor {shown(name)} is {shown(level)}. "
+                f"Keep names and levels to {limits.MAX_ID_CHARACTERS} characters."
+            )
+        levels[name].add(level)
+        if len(levels[name]) > limits.MAX_FACTOR_LEVELS:
+            raise row.problem(
+                f"the factor {name!r} has over {limits.MAX_FACTOR_LEVELS} levels with {shown(level)}. "
+                "Group its levels, or leave it out."
+            )
+    if len(levels) > limits.MAX_FACTORS:
+        raise row.problem(f"the dataset has over {limits.MAX_FACTORS} factors. Leave some out.")

@@ -1,0 +1,48 @@
+"""What CSV files and sheets share: finding the header, and naming the cells under it."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from countboard.errors import FileProblem
+from countboard.tables.rows import Row, column_name, column_names, listed, shown
+
+ROWS_ABOVE_HEADER = 50
+
+
+def find_header(rows: Iterable[Sequence[str]], columns: Collection[str]) -> tuple[int, int]:
+    """How many known columns the likeliest header names, and its position among the rows."""
+    best = (0, 0)
+    for position, cells in enumerate(rows):
+        known = len({column_name(cell) for cell in cells}.intersection(columns))
+        if known > best[0]:
+            best = (known, position)
+    return best
+
+
+def no_header(file_name: str, rows: Iterable[Sequence[str]], columns: Collection[str]) -> FileProblem:
+    first = next((cells for cells in rows if any(cell.strip() for cell in cells)), None)
+    if first is None:
+        return FileProblem(f"{file_name} is empty. Save it again with its header and rows.")
+    return FileProblem(
+        f"{file_name} has no header that Countboard knows: it starts with {listed(first)}. "
+        f"Put a row of column names first, such as {listed(list(columns)[:3])}."
+    )
+
+
+def named_rows(grid: Iterator[tuple[str, list[str]]]) -> Iterator[Row]:
+    """Rows from places and cells, of which the first is the header."""
+    where, headings = next(grid, ("", []))
+    names = column_names(where, headings)
+    while names and not names[-1]:
+        names.pop()
+    for where, cells in grid:
+        is_blank = not any(cell.strip() for cell in cells)
+        # Files that were joined end to end repeat their header.
+        if is_blank or [cell.lstrip("\ufeff") for cell in cells] == headings:
+            continue
+        if stray := next((cell for cell in cells[len(names) :] if cell.strip()), None):
+            raise FileProblem(
+                f"{where}: {shown(stray)} is beyond the last named column. "
+                "Name its column, or put quotes around a value that holds the separator."
+            )
+        cells = cells + [""] * (len(names) - len(cells))
+        yield Row(where, {name: cell for name, cell in zip(names, cells, strict=False) if name})

@@ -1,0 +1,77 @@
+"""XLSX workbooks: the one sheet that holds the table, with cells as the sheet shows them."""
+
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from typing import IO, Any
+
+from countboard import limits
+from countboard.errors import FileProblem
+from countboard.tables import grids
+from countboard.tables.rows import Row, as_text, listed
+
+_LAST_EXCEL_ROW = 1_048_576
+
+
+def workbook_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> Iterator[Row]:
+    import openpyxl
+
+    with _parsing(file_name), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # They concern styles and extensions, not values.
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+    with closing(book):
+        sheet, header = _table_sheet(book, file_name, columns)
+        place = f"{file_name}, sheet {sheet.title!r}" if len(book.worksheets) > 1 else file_name
+        grid = ((f"{place}, row {number}", cells) for number, cells in enumerate(_cells(sheet, file_name), 1))
+        yield from grids.named_rows(islice(grid, header, None))
+
+
+def _table_sheet(book: Any, file_name: str, columns: Collection[str]) -> tuple[Any, int]:
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    tops = [list(islice(_cells(sheet, file_name), grids.ROWS_ABOVE_HEADER)) for sheet in sheets]
+    headers = [grids.find_header(top, columns) for top in tops]
+    most = max((known for known, _ in headers), default=0)
+    if not most:
+        raise grids.no_header(file_name, (cells for top in tops for cells in top), columns)
+    # One known word may be a note's; two make a table.
+    tables = [
+        (sheet, at) for sheet, (known, at) in zip(sheets, headers, strict=True) if known >= min(most, 2)
+    ]
+    if len(tables) > 1:
+        raise FileProblem(
+            f"{file_name}: the sheets {listed(sheet.title for sheet, _ in tables)} could each be the table. "
+            "Hide or delete all but the right one."
+        )
+    return tables[0]
+
+
+def _cells(sheet: Any, file_name: str) -> Iterator[list[str]]:
+    with _parsing(file_name):
+        sheet.reset_dimensions()  # Some writers declare too small a range, which would drop rows.
+        for row in islice(sheet.iter_rows(), _LAST_EXCEL_ROW):
+            yield [_text(cell) for cell in row[: limits.MAX_COLUMNS]]
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        # XML cannot hold control characters, so Excel writes a carriage return as `_x000D_`.
+        return as_text(re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), value))
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if cell.number_format.endswith("%"):
+            return f"{value * 100:.12g}%"
+        if re.fullmatch("00+", cell.number_format):
+            return as_text(value).zfill(len(cell.number_format))
+    return as_text(value)
+
+
+@contextmanager
+def _parsing(file_name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # openpyxl passes on whatever its XML and zip readers raise.
+        raise FileProblem(
+            f"{file_name} is not a readable XLSX workbook ({str(error)[:200]}). Save it as XLSX or CSV."
+        ) from error
