@@ -9,6 +9,7 @@ import yaml
 
 from app.catalogue.entries import BenchmarkEntry
 from app.tracks.definitions import GeneratedSource
+from countboard import generators
 from countboard.items import open_prompt
 from tests.support.needs import ROOT
 
@@ -101,6 +102,23 @@ def test_a_generated_benchmark_has_both_sizes_and_lists_its_differences(entries)
     for slug, entry in generated.items():
         assert {track.name for track in entry.tracks} >= {"quick", "full"}, slug
         assert entry.differences, slug
+
+
+def test_every_generator_track_is_listed_once(entries):
+    sources = [track.source for entry in entries.values() for track in entry.tracks]
+    listed = [(source.generator, source.track) for source in sources if isinstance(source, GeneratedSource)]
+    drawn = [(name, track) for name, tracks in generators.TRACKS.items() for track in tracks]
+    assert sorted(listed) == sorted(drawn)
+
+
+@pytest.mark.parametrize("slug", ["countingtricks", "numerosityvlm", "can-vlms-count"])
+def test_a_page_quotes_the_questions_that_models_are_asked(slug, entries):
+    # The questions stand in the last column of the table, below its heading.
+    _, *quoted = re.findall(r"\| ([^|]+) \|$", entries[slug].scoring, flags=re.MULTILINE)
+    tracks = [track for track in generators.TRACKS[slug] if track.endswith("quick")]
+    asked = {item.prompt for track in tracks for item in generators.generate(slug, track)}
+    assert quoted
+    assert {open_prompt(question) for question in quoted} - asked == set()
 
 
 def test_open_tracks_of_photos_use_the_built_in_prompt(entries):

@@ -24,18 +24,36 @@ limitations: >-
   The shapes are simple, and counts stop at 50. Attributes change singly, so their interactions are not tested.
   Most counts are large, and exact match treats 39 for 40 like any other miss.
 what_it_measures: |
-  The baseline is black circles on white. Every other configuration keeps the positions and changes one of five
-  attributes: object shape, object colour, object texture, background colour or background texture.
+  There are 50 scenes, ten in each of five buckets of counts: 0 to 9, 10 to 19, 20 to 29, 30 to 39 and 40 to 50.
+  The baseline shows each as black circles on white. The other 25 configurations keep the positions and change
+  one attribute:
 
-  The prompts form a ladder from P1, which is generic, to P5, which names the objects' shape, texture and colour.
+  | Attribute | Variants |
+  |---|---|
+  | Object shape | Square, triangle, diamond, hexagon, star |
+  | Object colour | Red, green, blue, orange, purple |
+  | Object texture | Checkerboard, grid, and diagonal, horizontal or vertical stripes |
+  | Background colour | Yellow, pink, blue, green, grey |
+  | Background texture | The same five patterns, in grey and white |
 
   According to the summary that we read, the paper finds that accuracy falls as the count rises. Describing a
   textured background helps, while describing the objects' texture hurts. It also reweights the decoder's
   attention to the image, with modest gains.
 scoring: |
-  Each prompt ends with `Answer with a single number.` on a new line. The board ranks by accuracy on P1: the
-  share of images for which the count read from the reply equals the true count. Unread and truncated replies
-  count as wrong. Intervals treat the images of one scene as one cluster.
+  Every image is asked five ways, from generic to detailed. Each prompt ends with
+  `Answer with a single number.` on a new line.
+
+  | Prompt | Question, for a baseline image |
+  |---|---|
+  | P1 (ranked) | How many objects are in the foreground of the image? Ignore the background and any pattern on it. |
+  | P2 | How many circles are in the image? |
+  | P3 | How many solid circles are in the image? |
+  | P4 | How many solid black circles are in the image? |
+  | P5 | How many solid black circles are on the plain white background? |
+
+  The board ranks by accuracy on P1: the share of images for which the count read from the reply equals the true
+  count. Unread and truncated replies count as wrong. Intervals treat the images of one scene as one cluster, so
+  `full` is less precise than 1,300 independent images would be.
 
   The mean relative count error (MRCE) is the mean of |predicted − true| / true, and lower is better. It leaves
   out replies with no count and images with no objects, so it is shown with the number of answers behind it.
@@ -44,23 +62,25 @@ differences: |
   with the paper's.
 
   - The lists of shapes, colours and textures are ours, as are the objects' sizes and positions.
+  - Each of our 50 scenes has a different count. The last bucket spans eleven counts, so 45 does not occur.
   - The wording of P1 to P5 is ours, and so is the choice of P1 as the ranked prompt.
   - Our MRCE covers only answers with a count, on images with at least one object. We do not know how the paper
     treats the others.
   - The `quick` track is ours.
 specifications:
   - {name: Task, value: Count simple shapes}
-  - {name: Counts, value: 0 to 50}
-  - {name: Images, value: 50 for each configuration in full}
-  - {name: Prompts, value: "P1 to P5, of which P1 is ranked"}
+  - {name: Counts, value: "0 to 50, except 45"}
+  - {name: Configurations, value: "26: the baseline, and five variants of each of five attributes"}
+  - {name: Images, value: "1,300 in full, 50 in quick"}
+  - {name: Prompts per image, value: "5, of which P1 is ranked"}
   - {name: Image size, value: "512 × 512 px"}
   - {name: Origin, value: "Reconstruction, drawn on demand"}
 related: [numerosityvlm, countingtricks, tallyqa]
 faq:
   - question: What is a good Can VLMs Count score?
     answer: >-
-      Expect lower figures than on benchmarks that stop at 10, since most images hold more objects than that.
-      Read accuracy beside MRCE, which tells near misses from wild ones. {top_scores}
+      A model that always gives the same count scores at most 2%, and one that counts perfectly up to 9 and no
+      further scores 20%. Read accuracy beside MRCE, which tells near misses from wild ones. {top_scores}
   - question: Why is only P1 ranked?
     answer: >-
       A board needs one fixed prompt, and P1 is the same for every image. Taking each model's best prompt would
@@ -89,8 +109,8 @@ citation: |
 default_track: quick
 tracks:
   - name: quick
-    description: A fixed, stratified sample of the configurations and counts. P1 is the ranked prompt.
+    description: The 50 scenes once each, with the attributes rotated through them, each asked five ways.
     source: {kind: generated, generator: can-vlms-count, track: quick}
   - name: full
-    description: 50 images for every configuration, with the whole prompt ladder. P1 is the ranked prompt.
+    description: The 50 scenes in all 26 configurations, each asked five ways.
     source: {kind: generated, generator: can-vlms-count, track: full}

@@ -36,7 +36,7 @@ what_it_measures: |
   | Size-incongruent | Total area is fixed, so objects shrink as the count grows. |
   | Space-incongruent | Object size and, from 3 objects up, the convex hull are fixed, so density grows. |
   | Texture-ablated | The baseline scene, as flat silhouettes. |
-  | Shape-ablated | The baseline scene, as coloured dots. |
+  | Shape-ablated | The baseline scene, as coloured dots of the same area. |
   | Colour-ablated | The baseline scene, as grey dots. |
 
   According to the summary that we read, the paper tests seven open models, and finds that the model explains
@@ -44,8 +44,16 @@ what_it_measures: |
   above 50. Linear probes recover the count from the vision encoder even in models that answer badly, which
   the authors take to place the fault in the language model.
 scoring: |
-  `quick` and `full` use the open prompt: a question, then `Answer with a single number.` on a new line.
-  `closed-quick` and `closed` show the same images with a prompt that lists the twelve possible counts.
+  The open and closed tracks show the same images. Each prompt ends with `Answer with a single number.` on a
+  new line.
+
+  | Tracks | Question, for an image of apples |
+  |---|---|
+  | `quick`, `full` | How many apples are in the image? |
+  | `closed-quick`, `closed` | How many apples are in the image? Choose from 1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 67, 100. |
+
+  Other images ask about butterflies, people or dots. On the closed tracks, a contrastive model picks among
+  twelve sentences such as "An image of six apples."
 
   The board ranks by accuracy: the share of images for which the count read from the reply equals the true
   count. Unread and truncated replies count as wrong. Intervals treat the images of one scene as one cluster.
@@ -58,14 +66,15 @@ differences: |
 
   - We do not know the paper's twelve counts. Ours are 1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 67 and 100.
   - The drawings, their sizes and placement, and the white background are ours.
-  - The wording of both prompts is ours.
+  - In the space-incongruent condition, our fixed hull is a triangle that covers half of the drawing area.
+  - The wording of both prompts, and of the sentences for contrastive models, is ours.
   - The band from 21 to 50 is ours.
   - The `quick` and `closed-quick` tracks are ours.
 specifications:
   - {name: Task, value: "Count apples, butterflies, human figures or the dots that replace them"}
   - {name: Counts, value: "1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 67 and 100"}
   - {name: Conditions, value: "6"}
-  - {name: Images, value: "10,800 in full and in closed"}
+  - {name: Images, value: "10,800 in full and closed, 216 in quick and closed-quick"}
   - {name: Image size, value: "1024 × 1024 px"}
   - {name: Origin, value: "Reconstruction, drawn on demand"}
 related: [can-vlms-count, countingtricks, numbench, countbench]
@@ -102,16 +111,16 @@ citation: |
 default_track: quick
 tracks:
   - name: quick
-    description: A fixed, stratified sample of the conditions, categories and levels, with the open prompt.
+    description: 216 images, one for each condition, category and count, with the open prompt.
     source: {kind: generated, generator: numerosityvlm, track: quick}
   - name: full
     description: All 10,800 images, with the open prompt.
     source: {kind: generated, generator: numerosityvlm, track: full}
   - name: closed-quick
-    description: The images of the quick track, with a prompt that lists the twelve levels.
+    description: The 216 images of the quick track, with a prompt that lists the twelve counts.
     source: {kind: generated, generator: numerosityvlm, track: closed-quick}
     form: closed
   - name: closed
-    description: All 10,800 images, with a prompt that lists the twelve levels.
+    description: All 10,800 images, with a prompt that lists the twelve counts.
     source: {kind: generated, generator: numerosityvlm, track: closed}
     form: closed
