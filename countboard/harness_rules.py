@@ -5,10 +5,12 @@ from types import MappingProxyType
 
 from countboard.reader.numbers import UP_TO_TWENTY
 
+_LMMS_EVAL_WORDS = UP_TO_TWENTY | {"none": 0}
+
 
 def _whole_reply_digits_or_word(reply: str, count: int) -> bool:
     answer = reply.strip().lower()
-    return answer == str(count) or UP_TO_TWENTY.get(answer) == count
+    return answer == str(count) or _LMMS_EVAL_WORDS.get(answer) == count
 
 
 def _whole_reply_digits(reply: str, count: int) -> bool:

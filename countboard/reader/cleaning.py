@@ -1,0 +1,93 @@
+"""Blank out what is not the model's answer. Every step keeps the length, so offsets stay true."""
+
+import re
+import string
+from collections.abc import Iterable
+
+_NORMAL = (
+    {0xFF01 + offset: chr(0x21 + offset).lower() for offset in range(94)}
+    | {zero + digit: str(digit) for zero in (0x660, 0x6F0, 0x966) for digit in range(10)}
+    | str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+    | str.maketrans("’‘“”–−‑。、", "''\"\"---.,")
+    | dict.fromkeys(map(ord, "\0\t\r\xa0\u2009\u200b\u202f\u3000\ufeff▁"), " ")
+)
+_THINKING = "(?:think|thinking|thought|reasoning|analysis)"
+_THINKING_OPENS = re.compile(rf"[<\[◁]{_THINKING}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|>analysis")
+_THINKING_CLOSES = re.compile(rf"[<\[◁]/{_THINKING}[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final")
+_PROMPT_TURN = re.compile(
+    r"\A\s*+(?:<[^<>]{1,20}>)?(?:user|human|system)\b.*?\b(?:assistant|model)\b[:\n]|\A.*?\[/inst\]",
+    re.DOTALL,
+)
+_INVENTED_TURN = re.compile(r"\n *+(?:user|human|question|q):|<\|im_start\|>user")
+_MARKUP = re.compile(
+    r"</?[a-z|][^<>]*+>"
+    r"|\b(?:assistant|model):"
+    r"|\\(?:text(?:bf)?|math(?:bf|rm))\{|\\[\[\]()]|\\(?:displaystyle|quad)"
+    r"|\$(?=[0-9]{1,10}\$|[0-9]{1,10} ?[-+=\\])|\$(?![0-9])"
+    r"|\*{2,}|(?<![0-9] )(?<![0-9])(?<!\n)\*|\*(?![ 0-9])|`|(?<![a-z0-9])_++|_++(?![a-z0-9])"
+)
+_ITEM = r"-?[0-9]++(?:\.[0-9]++)?"
+_COORDINATES = re.compile(rf"[\[(] ?{_ITEM}(?: ?, ?{_ITEM})++ ?[\])]")
+_LIST_MARKER = re.compile(r"(?:^ *+|(?<=[a-z:,;.] ))\(?([0-9]{1,4})[.)](?= ++\S| *+\Z)", re.MULTILINE)
+
+
+def normalise(text: str) -> str:
+    """Lower case, with ASCII digits and punctuation."""
+    return text.translate(_NORMAL)
+
+
+def keep_only(text: str, start: int, end: int) -> str:
+    return " " * start + text[start:end] + " " * (len(text) - end)
+
+
+def blank(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda match: " " * len(match[0]), text)
+
+
+def without_thinking(text: str) -> str:
+    end = max((match.end() for match in _THINKING_CLOSES.finditer(text)), default=0)
+    return keep_only(text, end, len(text))
+
+
+def is_still_thinking(text: str) -> bool:
+    return _THINKING_OPENS.search(text) is not None
+
+
+def without_prompt(text: str, echoes: Iterable[re.Pattern[str]]) -> str:
+    """Drop an echo of the prompt, and any further turn that the model makes up."""
+    text = blank(_PROMPT_TURN, text)
+    for echo in echoes:
+        text = blank(echo, text)
+    turn = _INVENTED_TURN.search(text, len(text) - len(text.lstrip()))
+    return keep_only(text, 0, turn.start()) if turn else text
+
+
+def prose_of(text: str) -> str:
+    """The text without markup or coordinates, and with bullets in place of list numbers."""
+    text = blank(_COORDINATES, blank(_MARKUP, text))
+    characters = list(text)
+    for marker in _list_markers(text):
+        characters[marker.start() : marker.end()] = "•".rjust(len(marker[0]))
+    return "".join(characters)
+
+
+def _list_markers(text: str) -> list[re.Match[str]]:
+    """Markers count up from 1. That tells a list from an answer such as "3. They are red"."""
+    lists: list[list[re.Match[str]]] = []
+    for marker in _LIST_MARKER.finditer(text):
+        if int(marker[1]) == 1:
+            lists.append([marker])
+        elif lists and int(marker[1]) == len(lists[-1]) + 1:
+            lists[-1].append(marker)
+    return [
+        marker
+        for markers in lists
+        if len(markers) > 1 or _follows_a_heading(text, markers[0].start())
+        for marker in markers
+        if text[marker.end() : marker.end() + 20].strip() or text[marker.start() - 1] == "\n"
+    ]
+
+
+def _follows_a_heading(text: str, start: int) -> bool:
+    before = text[max(0, start - 20) : start]
+    return before.endswith("\n") and not before.rstrip().endswith(("answer:", "is:"))

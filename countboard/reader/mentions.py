@@ -1,0 +1,240 @@
+"""Work out what each number in a reply is about, from the words next to it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import pairwise, takewhile
+from typing import TypeVar
+
+from countboard.reader import cues
+from countboard.reader.numbers import Number, find_numbers
+from countboard.reader.question import Question
+from countboard.reader.vocabulary import (
+    COLOURS,
+    FILLER_WORDS,
+    FUNCTION_WORDS,
+    GENERIC_NOUNS,
+    GROUP_NOUNS,
+    is_plural,
+    stem,
+    words_in,
+)
+
+T = TypeVar("T")
+
+_WINDOW = 100
+_WEIGHED_AT_EACH_END = 250
+"""A reply with more numbers than twice this is a listing or a loop: its middle holds no answer."""
+_CLAUSE_BREAK = re.compile(r"[.!?;,\n()—]| - |\b(?:and|but|while|so|with)\b")
+_SENTENCE_BREAK = re.compile(r"[.!?](?![0-9])|\n")
+
+
+class Subject(Enum):
+    OBJECT = auto()
+    """The object that was asked for: "5 apples"."""
+    VARIETY = auto()
+    """The object, narrowed by a word that the question lacks: "5 green apples"."""
+    UNNAMED = auto()
+    """No noun: "I count 5"."""
+    UNKNOWN = auto()
+    """Another noun, which may be a synonym: "5 fruits"."""
+    OTHER = auto()
+    """Plainly something else: "5 rows"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A number that a reply asserts. Its value is None for a range, a bound or a fraction."""
+
+    value: int | None
+    start: int
+    end: int
+    before: str
+    after: str
+    subject: Subject
+    terms: frozenset[str]
+    """The question's terms that the number's own clause repeats."""
+    is_share: bool
+    """It is worded as some of the objects: "2 of them", "3 more", "4 + "."""
+    is_placed: bool
+    """It belongs to one region or one list item, so it may not be all."""
+    is_absence: bool = False
+
+
+def find_mentions(prose: str, question: Question) -> list[Mention]:
+    numbers = _ends(list(find_numbers(prose)))
+    listed = _in_series(prose, numbers)
+    ranged = _in_ranges(prose, numbers)
+    absences = _ends(list(cues.ABSENCE.finditer(prose)))
+    mentions = list(_absences(prose, absences, question))
+    absence_ends = {match.end() for match in absences}
+    for number in numbers:
+        if number in listed or number.end in absence_ends:
+            continue
+        mention = _describe(prose, number, question)
+        if _is_asserted(prose, mention, question):
+            is_bound = cues.BOUND_BEFORE.search(mention.before) or cues.BOUND_AFTER.match(mention.after)
+            is_sum = mention.before.endswith(("adds up to ", "add up to ", "sums up to "))
+            is_inexact = number in ranged or (is_bound and not is_sum)
+            mentions.append(replace(mention, value=None) if is_inexact else mention)
+    return sorted(mentions, key=lambda mention: mention.start)
+
+
+def _ends(found: list[T]) -> list[T]:
+    if len(found) <= 2 * _WEIGHED_AT_EACH_END:
+        return found
+    return found[:_WEIGHED_AT_EACH_END] + found[-_WEIGHED_AT_EACH_END:]
+
+
+def _in_series(prose: str, numbers: list[Number]) -> set[Number]:
+    """Three or more numbers in a row are a tally, a list of choices or labels."""
+    runs = [[number] for number in numbers[:1]]
+    for first, second in pairwise(numbers):
+        if cues.SERIES_JOIN.fullmatch(prose, first.end, second.start):
+            runs[-1].append(second)
+        else:
+            runs.append([second])
+    listed: set[Number] = set()
+    for run in runs:
+        if len(run) > 2:
+            is_tally = [number.value for number in run] == list(range(1, len(run) + 1))
+            names_a_noun = re.match(r" (?!and\b)[a-z]", prose[run[-1].end : run[-1].end + 5])
+            listed.update(run[:-1] if is_tally and names_a_noun else run)
+    return listed
+
+
+def _in_ranges(prose: str, numbers: list[Number]) -> set[Number]:
+    ranged: set[Number] = set()
+    for low, high in pairwise(numbers):
+        join = prose[low.end : min(high.start, low.end + _WINDOW)]
+        is_between = join == " and " and prose.endswith("between ", 0, low.start)
+        is_subtraction = "-" in join and prose.startswith(("=", " ="), high.end)
+        if is_between or (cues.RANGE_JOIN.fullmatch(join) and not is_subtraction):
+            ranged.update((low, high))
+    return ranged
+
+
+def _absences(prose: str, matches: list[re.Match[str]], question: Question) -> Iterator[Mention]:
+    for match in matches:
+        mention = _describe(prose, Number(0, match.start(), match.end()), question)
+        if match["none"]:
+            is_a_remark = re.match(r" (?:are |is )?(?:overlap|touch|hidden|cut|missing)", mention.after)
+            counts = not is_a_remark
+        else:
+            names_it = mention.subject in (Subject.OBJECT, Subject.VARIETY)
+            is_elliptic = match[0].endswith("any") and mention.subject is Subject.UNNAMED
+            is_unasked = not question.nouns and re.search(r"there (?:are|is) $", mention.before)
+            counts = bool(names_it or is_elliptic or is_unasked) and not mention.is_share
+        if counts:
+            yield replace(mention, is_absence=True)
+
+
+def _is_asserted(prose: str, mention: Mention, question: Question) -> bool:
+    before, after = mention.before, mention.after
+    written = prose[mention.start : mention.end]
+    names_it = mention.subject in (Subject.OBJECT, Subject.VARIETY)
+    if cues.NOT_A_COUNT_AFTER.match(after):
+        return False
+    if cues.NOT_A_COUNT_BEFORE.search(before) and not (names_it and re.search(r"(?:image|photo) $", before)):
+        return False
+    if cues.DENIED_BEFORE.search(before) or cues.DENIED_AFTER.match(after):
+        return False
+    if written in ("one", "一") and not (names_it and written == "one"):
+        if cues.PRONOUN_AFTER.match(after):
+            return False
+        if cues.PRONOUN_BEFORE.search(before) and not cues.ANSWER_BEFORE.search(before):
+            return False
+    if re.fullmatch(r"(?:1[6-9]|20)[0-9]{2}", written) and cues.YEAR_BEFORE.search(before):
+        return False
+    if cues.TENTATIVE.search(_CLAUSE_BREAK.split(before.replace("glance,", "glance"))[-1]):
+        return not cues.CONTRAST.search(after)
+    following = [stem(word) for word in words_in(after)[:1]]
+    return not any((mention.value, word) in question.own_numbers for word in following)
+
+
+def _describe(prose: str, number: Number, question: Question) -> Mention:
+    before = re.sub(" +", " ", prose[max(0, number.start - _WINDOW) : number.start])
+    after = re.sub(" +", " ", prose[number.end : number.end + _WINDOW])
+    lead = _CLAUSE_BREAK.split(before)[-1]
+    rest = _CLAUSE_BREAK.split(after)[0]
+    opening = re.fullmatch(r" ?(?:on|in|at) [a-z -]+,[a-z ]*", _SENTENCE_BREAK.split(before)[-1])
+    clause = f"{opening[0] if opening else lead} {rest}"
+    subject, named = _subject(before, after, question)
+    is_all_of_them = re.match(r" of (?:them|those|these)(?: ?[.!,]| in\b| here| ?$)", after)
+    return Mention(
+        value=number.value,
+        start=number.start,
+        end=number.end,
+        before=before,
+        after=after,
+        subject=subject,
+        terms=question.terms & (named | set(map(stem, words_in(rest)))),
+        is_share=bool(
+            (cues.SHARE_AFTER.match(after) and not is_all_of_them)
+            or cues.EXTRA_AFTER.match(after)
+            or cues.SHARE_BEFORE.search(before)
+            or cues.OPERATOR_BEFORE.search(before)
+            or cues.OPERATOR_AFTER.match(after)
+        ),
+        is_placed=bool(
+            set(cues.PLACE.findall(clause)) - question.terms or cues.LIST_ITEM_BEFORE.search(before)
+        ),
+    )
+
+
+def _subject(before: str, after: str, question: Question) -> tuple[Subject, set[str]]:
+    """What a number counts, and the stems that name it."""
+    if chinese := re.match(r" ?([一-鿿]+)", after):
+        if any(noun in chinese[1] for noun in question.nouns):
+            return Subject.OBJECT, set()
+        return Subject.UNKNOWN if len(chinese[1]) > 1 else Subject.UNNAMED, set()
+    words = _noun_phrase(after)
+    if not words and (label := cues.NAMED_BEFORE.search(before)):
+        # The noun may come first: "Apples: 5", "the number of apples is 5".
+        words = [word for word in words_in(label[1]) if word not in FUNCTION_WORDS and word != "number"]
+        is_a_label = re.search(r"number of|[:|] ?$", label[0])
+        stems = set(map(stem, words))
+        if not is_a_label or not (stems & (question.nouns | COLOURS) or any(map(is_plural, words))):
+            words = []
+    stems = set(map(stem, words))
+    stems -= FILLER_WORDS - question.nouns
+    if not stems:
+        return Subject.UNNAMED, stems
+    wanted_colours = question.nouns & COLOURS
+    if wanted_colours and stems & COLOURS and not stems & wanted_colours:
+        return Subject.OTHER, stems
+    head = stem(words[-1])
+    if head in GROUP_NOUNS - question.terms and is_plural(words[-1]):
+        return Subject.OTHER, stems
+    if stems & (question.nouns - COLOURS or question.nouns) or head in GENERIC_NOUNS:
+        last = max(index for index, word in enumerate(words) if stem(word) in question.nouns | GENERIC_NOUNS)
+        is_compound = last < len(words) - 1 and is_plural(words[-1])
+        narrowing = set(map(stem, words[:last])) - question.terms - FILLER_WORDS
+        if not is_compound or len(words) - last > 2:
+            is_exact = not narrowing and bool(stems & question.nouns)
+            return Subject.OBJECT if is_exact else Subject.VARIETY, stems
+    if stems & (GROUP_NOUNS - question.terms):
+        return Subject.OTHER, stems
+    if stems <= COLOURS:
+        return Subject.OBJECT if stems & wanted_colours else Subject.VARIETY, stems
+    if words[0].endswith(("ing", "ed", "ly")) and not is_plural(words[-1]):
+        return Subject.UNNAMED, stems
+    return Subject.UNKNOWN, stems
+
+
+def _noun_phrase(after: str) -> list[str]:
+    """The words after a number, up to the first plural or function word."""
+    # Adjectives may be joined: "3 small, red apples", "2 black and white cats".
+    text = re.sub(
+        r"^( [a-z]+(?<!s))(?:,| and)(?= (?!one|two|three|four|five|six)[a-z]+ [a-z]+s\b)", r"\1", after
+    )
+    phrase = re.match(
+        r"[ \"}]*([a-z](?:[a-z' -]|(?<=[0-9])[a-z]|[0-9](?=[-a-z]))*|[0-9]+[-a-z][a-z -]*)", text
+    )
+    words = words_in(phrase[1]) if phrase else []
+    if words[:1] == ["total"]:
+        words = words[1:]
+    words = list(takewhile(lambda word: word not in FUNCTION_WORDS and "'" not in word, words))[:6]
+    plural = next((index for index, word in enumerate(words) if is_plural(word)), len(words))
+    return words[: plural + 1]

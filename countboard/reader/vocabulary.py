@@ -1,0 +1,68 @@
+"""The classes of English words that the reader knows."""
+
+import re
+
+_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
+_IRREGULAR = {
+    "people": "person",
+    "men": "man",
+    "women": "woman",
+    "children": "child",
+    "mice": "mouse",
+    "geese": "goose",
+    "feet": "foot",
+    "teeth": "tooth",
+    "dice": "die",
+    "knives": "knife",
+    "cacti": "cactus",
+    "oxen": "ox",
+}
+
+
+def words_in(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def stem(word: str) -> str:
+    """A form that a noun's singular and plural share. It need not be a word."""
+    word = _IRREGULAR.get(word, word)
+    word = re.sub(r"(?<=[a-z]{2})(?<!s)s$", "", word)
+    word = re.sub(r"(?<=[a-z]{2})ie$", "y", word)
+    word = re.sub(r"(?<=[la])ve$", "f", word)
+    return re.sub(r"(?:(?<=[sxzo])|(?<=[cs]h))e$|(?<=u)se?$", "", word)
+
+
+def is_plural(word: str) -> bool:
+    return word in _IRREGULAR or (word.endswith("s") and not word.endswith(("ss", "us", "is")))
+
+
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
+
+
+FUNCTION_WORDS = frozenset(
+    words_in("""
+    a an the this that these those there here it its they them their i you we he she my your his her
+    is are was were be been being am has have had do does did can could would will should may might must
+    in on at of to from by with without within into onto for as about above below under over near beside
+    behind between among along around across against inside outside beneath next per through throughout
+    and or but so because since though although while if then than when where which who whom whose what
+    not no all each both any also only just now again too altogether overall total plus minus times
+    appear appears seem seems look looks remain remains make makes equals gives sit sits stand stands
+    lie lies face exactly maybe perhaps probably rather instead unless after based given
+    """)
+)
+FILLER_WORDS = _stems("""
+    image picture photo photograph scene canvas frame see seen visible shown present depicted pictured
+    count find spot contain show displayed distinct individual separate different whole entire such
+    clearly exist please
+""")
+"""Words that say nothing about which objects are meant."""
+GENERIC_NOUNS = _stems("objects items things shapes ones instances")
+GROUP_NOUNS = _stems("""
+    rows columns lines groups clusters pairs sets stacks piles bunches layers levels tiers shelves sides
+    colours colors kinds types sizes varieties species categories corners quadrants halves sections
+    regions areas passes ways steps cells spaces slots gaps options choices reflections shadows
+""")
+"""What is counted when a reply describes a layout."""
+COLOURS = _stems("red orange yellow green blue purple pink brown black white grey gray cyan magenta")
