@@ -1,5 +1,6 @@
 """A run's score by true count and by factor, at a size that is safe to store and show."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,7 @@ from countboard.stats.scores import Answers, Score, score
 
 PROMPT = "prompt"
 CONDITION = "condition"
+BANDS = {"0": (0, 0), "1-4": (1, 4), "5-20": (5, 20), "21-50": (21, 50), "51+": (51, math.inf)}
 
 _Key = TypeVar("_Key", int, str)
 _Levels = dict[str, list[int]]
@@ -49,15 +51,16 @@ class ConfusionCell(Result):
 class Omitted(Result):
     """What the size limits left out, so that a page can say so."""
 
-    counts: int = 0
-    factors: int = 0
-    levels: dict[str, int] = {}
-    heat_maps: list[str] = []
-    confusion_answers: int = 0
+    counts: int
+    factors: int
+    levels: dict[str, int]
+    heat_maps: list[str]
+    confusion_answers: int
 
 
 class Breakdown(Result):
     by_count: list[CountScore]
+    by_band: list[LevelScore]
     by_factor: dict[str, list[LevelScore]]
     by_factor_and_count: dict[str, list[HeatCell]]
     confusion: list[ConfusionCell]
@@ -80,12 +83,8 @@ def break_down(observations: Sequence[Observation]) -> Breakdown:
             CountScore(count=count, **dict(score(answers.take(counts[count]))))
             for count in sorted(_commonest(counts, MAX_BREAKDOWN_COUNTS))
         ],
-        by_factor={
-            name: [
-                LevelScore(level=level, **dict(score(answers.take(rows)))) for level, rows in levels.items()
-            ]
-            for name, levels in factors.items()
-        },
+        by_band=_level_scores(answers, _bands(counts)),
+        by_factor={name: _level_scores(answers, levels) for name, levels in factors.items()},
         by_factor_and_count=heat_maps,
         confusion=confusion,
         contrasts=contrasts(
@@ -116,8 +115,21 @@ def _group(observations: Sequence[Observation]) -> tuple[dict[int, list[int]], d
     return counts, factors
 
 
+def _bands(counts: Mapping[int, list[int]]) -> _Levels:
+    return {
+        band: rows
+        for band, (low, high) in BANDS.items()
+        if (rows := [row for count in counts if low <= count <= high for row in counts[count]])
+    }
+
+
+def _level_scores(answers: Answers, levels: _Levels) -> list[LevelScore]:
+    return [LevelScore(level=level, **dict(score(answers.take(rows)))) for level, rows in levels.items()]
+
+
 def _commonest(groups: Mapping[_Key, list[int]], limit: int) -> list[_Key]:
-    return sorted(groups, key=lambda key: (key != BASELINE, -len(groups[key]), key))[:limit]
+    """The baseline is kept however rare it is, because the contrasts need it."""
+    return sorted(groups, key=lambda key: (str(key) != BASELINE, -len(groups[key]), key))[:limit]
 
 
 def _shown_levels(levels: _Levels) -> _Levels:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from countboard.stats.intervals import mean_interval
 from countboard.stats.paired import mcnemar_p
 from countboard.stats.results import Result
 from countboard.stats.scenes import (
@@ -12,12 +13,15 @@ from countboard.stats.scenes import (
     Codes,
     Floats,
     Labels,
+    Z,
     as_scores,
     encode,
     group_totals,
     scene_residuals,
     t_quantile,
 )
+
+__all__ = ["Rank", "mean_interval", "rank_ranges"]
 
 _TIE_DECIMALS = 12
 """Means that differ only through the order of a floating-point sum are tied."""
@@ -60,8 +64,6 @@ def rank_ranges(correct: NDArray[Any], scenes: Labels) -> list[Rank]:
 
 def _mcnemar_wins(totals: Floats, sizes: Codes, alpha: float) -> NDArray[np.bool_]:
     """Whether run i beats run j in the test that `compare` makes."""
-    from scipy.special import ndtri
-
     right = totals.sum(axis=1)
     net = right[:, None] - right
     squared = _squared_distances(totals)
@@ -70,11 +72,11 @@ def _mcnemar_wins(totals: Floats, sizes: Codes, alpha: float) -> NDArray[np.bool
     tallies = np.repeat(totals, sizes, axis=1) > place
     absolute = _squared_distances(tallies.astype(np.float64))
 
-    # The binomial tail is costly. Its p value lies between the normal one and Hoeffding's bound,
-    # so only the pairs that those two leave open need it.
+    # The binomial tail is costly. It is never significant below 1.96 standard errors and always is beyond
+    # Hoeffding's bound, so only the pairs in between need it.
     z = net / np.sqrt(np.maximum(squared, 1))
     wins: NDArray[np.bool_] = z > np.sqrt(2 * np.log(2 / alpha))
-    close = ~wins & (z > -ndtri(alpha / 2))
+    close = ~wins & (z > Z)
     wins[close] = mcnemar_p(net[close], absolute[close], squared[close]) <= alpha
     return wins
 

@@ -65,7 +65,7 @@ def effective_size(values: Floats, codes: Codes, model_squares: float, prior: fl
     """
     items = len(values)
     sizes = np.bincount(codes)
-    totals = np.bincount(codes, weights=values)[sizes > 0]
+    totals = np.bincount(codes, weights=values).astype(np.float64)[sizes > 0]
     sizes = sizes[sizes > 0]
     if len(sizes) == 1:
         return 1.0
