@@ -1,40 +1,150 @@
 """The `transformers` backend: a generative image-text-to-text model from the Hub."""
 
+import gc
+import itertools
+import logging
 import time
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from typing import Any
 
+import torch
+
 from worker.backends import weights
-from worker.backends.base import Backend, Query, Reply, Setup
-from worker.engine.model import VisionModel, load_model
+from worker.backends.base import Backend, Query, Reply, RunFailure, Setup
+from worker.engine.lookahead import ahead
+from worker.engine.model import Completion, VisionModel, load_model
+from worker.engine.paths import FastPath, Group
+from worker.engine.prompts import Inputs
+from worker.engine.self_check import TOLERANCES, Choice, choose_path
+
+log = logging.getLogger(__name__)
+
+NEAR_TIE = 2 * TOLERANCES[torch.float32]
+"""Rounding could swap two tokens this close, so in float32 the plain path decides between them."""
+MAX_RECORDED_SIZES = 20
+
+Finished = tuple[Query, Completion]
 
 
 class GenerativeBackend:
-    def __init__(self, model: VisionModel) -> None:
+    """Answers on the chosen fast path, and on the plain path wherever that one cannot be relied on."""
+
+    def __init__(self, model: VisionModel, choice: Choice) -> None:
         self._model = model
+        self._choice = choice
+        self._settings = model.prompter.settings()
+        self._input_tokens: dict[int, int] = {}
+        self._image_sizes: list[dict[str, int]] = []
+        self._largest_batch = 1
+        self._fallback: str | None = None
 
     def provenance(self) -> dict[str, Any]:
-        return {**weights.environment(), "processor": self._model.prompter.settings(), "path": "plain"}
+        path = self._choice.path
+        return {
+            **weights.environment(),
+            "processor": self._settings,
+            "chat_template": bool(self._model.prompter.template),
+            "image_sizes": list(self._image_sizes),
+            "decoding": {
+                "strategy": "greedy",
+                "max_new_tokens": self._model.max_new_tokens,
+                "stop_tokens": sorted(self._model.stop_tokens),
+            },
+            "batch_size": self._largest_batch,
+            "path": path.name if path else "plain",
+            "kernels": list(path.kernels.names) if path else [],
+            "self_check": {"logit_difference": self._choice.difference, "refused": self._choice.refused},
+            **({"fallback": self._fallback} if self._fallback else {}),
+        }
 
     def answer(self, queries: Sequence[Query]) -> Generator[Reply, None, None]:
-        for query in queries:
-            started = time.perf_counter()
-            inputs = self._model.prompter.prepare(query.image(), query.prompt)
-            tokens = self._model.generate(inputs).tokens
-            yield Reply(
-                position=query.position,
-                text=self._model.reply_text(query.prompt, tokens),
-                cut_off=self._model.is_cut_off(tokens),
-                details={
-                    "input_tokens": inputs["input_ids"].shape[1],
-                    "output_tokens": len(tokens),
-                    "seconds": round(time.perf_counter() - started, 3),
-                },
-            )
+        started = time.perf_counter()
+        with closing(self._finish(queries)) as finished:
+            for query, completion in finished:
+                self._largest_batch = max(self._largest_batch, completion.batch_size)
+                yield Reply(
+                    position=query.position,
+                    text=self._model.reply_text(query.prompt, completion.tokens),
+                    cut_off=self._model.is_cut_off(completion.tokens),
+                    details={
+                        "input_tokens": self._input_tokens.pop(query.position),
+                        "output_tokens": len(completion.tokens),
+                        # Queries share their work, so only the sum of these means something.
+                        "seconds": round(time.perf_counter() - started, 4),
+                    },
+                )
+                started = time.perf_counter()
 
     def close(self) -> None:
-        del self._model
+        vars(self).pop("_model", None)
+        self._choice = Choice(path=None)
+        _release_memory()
+
+    def _finish(self, queries: Sequence[Query]) -> Generator[Finished, None, None]:
+        unanswered = {query.position: query for query in queries}
+        path = self._choice.path
+        while path and unanswered:
+            try:
+                yield from self._fast(path, unanswered)
+                break
+            except RunFailure:
+                raise
+            except Exception as error:
+                if weights.is_out_of_memory(error) and path.batch_size > 1:
+                    path.batch_size //= 2
+                else:
+                    log.warning("The %s path failed; the plain path goes on", path.name, exc_info=True)
+                    self._fallback = f"{type(error).__name__}: {weights.first_line(error)}"
+                    path = None
+            # Only here, after the handler, has the traceback let go of the failed batch's tensors.
+            _release_memory()
+        for query in unanswered.values():
+            yield query, self._plain(query)
+
+    def _fast(self, path: FastPath, unanswered: dict[int, Query]) -> Generator[Finished, None, None]:
+        """Yield what the path can answer, and take it out of `unanswered`."""
+        is_exact = self._model.network.dtype == torch.float32
+        by_image = itertools.groupby(unanswered.values(), key=lambda query: query.image_key)
+        with closing(ahead(self._prepare, [list(queries) for _, queries in by_image])) as groups:
+            for position, completion in path.complete(self._model, groups):
+                if not (is_exact and completion.least_lead < NEAR_TIE):
+                    yield unanswered.pop(position), completion
+
+    def _prepare(self, queries: Sequence[Query]) -> Group:
+        prompts = self._model.prompter.prepare_all(queries[0].image(), [query.prompt for query in queries])
+        for query, inputs in zip(queries, prompts, strict=True):
+            self._record(query, inputs)
+        return [(query.position, inputs) for query, inputs in zip(queries, prompts, strict=True)]
+
+    def _plain(self, query: Query) -> Completion:
+        inputs = self._model.prompter.prepare(query.image(), query.prompt)
+        self._record(query, inputs)
+        try:
+            return self._model.generate(inputs)
+        except Exception as error:
+            if weights.is_out_of_memory(error):
+                raise RunFailure(
+                    "The worker ran out of memory on a single image. Submit a smaller model, "
+                    "or processor options that give it fewer pixels.",
+                    ours=True,
+                ) from error
+            raise RunFailure(
+                f"The model fails on item {query.position + 1}: {weights.first_line(error)}"
+            ) from error
+
+    def _record(self, query: Query, inputs: Inputs) -> None:
+        self._input_tokens[query.position] = inputs["input_ids"].shape[1]
+        size = self._model.prompter.view(inputs)
+        if size and size not in self._image_sizes and len(self._image_sizes) < MAX_RECORDED_SIZES:
+            self._image_sizes.append(size)
+
+
+def _release_memory() -> None:
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
 def load(setup: Setup) -> Backend:
-    return GenerativeBackend(load_model(setup))
+    model = load_model(setup)
+    return GenerativeBackend(model, choose_path(model))

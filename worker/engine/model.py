@@ -1,5 +1,6 @@
 """A loaded generative model, and the plain way to ask it."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +25,9 @@ class Completion:
     """The new tokens, with the stop token if there was one."""
     logits: Any = None
     """One row for each new token, where they were asked for."""
+    least_lead: float = math.inf
+    """The closest that a runner-up came to a chosen token. Only fast paths measure it."""
+    batch_size: int = 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,12 +48,13 @@ class VisionModel:
 
         return {name: moved(value) for name, value in inputs.items()}
 
-    def generate(self, inputs: Inputs, *, budget: int | None = None, keep_logits: bool = False) -> Completion:
+    def generate(self, inputs: Inputs, *, keep_logits: bool = False) -> Completion:
         """The plain path: the library's own `generate` on one query."""
         with torch.inference_mode():
             output = self.network.generate(
                 **self.on_device(inputs),
-                max_new_tokens=budget or self.max_new_tokens,
+                max_new_tokens=self.max_new_tokens,
+                eos_token_id=sorted(self.stop_tokens) or None,
                 return_dict_in_generate=True,
                 output_logits=keep_logits,
             )
@@ -77,8 +82,8 @@ def load_model(setup: Setup) -> VisionModel:
     network = weights.load_pretrained(AutoModelForImageTextToText, folder)
     prompter = Prompter(weights.load_processor(folder), setup.settings.processor)
     tokenizer = prompter.processor.tokenizer
-    network.generation_config = _greedy(network.generation_config, tokenizer)
-    stop_tokens = frozenset(network.generation_config.eos_token_id or ())
+    stop_tokens = _stop_tokens(network.generation_config, tokenizer)
+    network.generation_config = _greedy(network.generation_config, stop_tokens)
     return VisionModel(
         network=network,
         prompter=prompter,
@@ -88,17 +93,19 @@ def load_model(setup: Setup) -> VisionModel:
     )
 
 
-def _greedy(own: Any, tokenizer: Any) -> Any:
-    """A new configuration, since the model's own may sample, search beams, penalise or ban tokens."""
+def _stop_tokens(own: Any, tokenizer: Any) -> frozenset[int]:
     stops = own.eos_token_id if own.eos_token_id is not None else tokenizer.eos_token_id
-    stops = [stops] if isinstance(stops, int) else list(stops or ())
+    return frozenset([stops] if isinstance(stops, int) else stops or ())
+
+
+def _greedy(own: Any, stop_tokens: frozenset[int]) -> Any:
+    """A new configuration, since the model's own may sample, search beams, penalise or ban tokens."""
     return GenerationConfig(
         do_sample=False,
         num_beams=1,
         bos_token_id=own.bos_token_id,
         decoder_start_token_id=own.decoder_start_token_id,
-        eos_token_id=stops or None,
-        pad_token_id=stops[0] if stops else None,
+        pad_token_id=min(stop_tokens, default=None),
     )
 
 

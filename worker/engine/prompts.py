@@ -1,7 +1,9 @@
 """Turning an image and a prompt into a model's input tensors."""
 
+import copy
 import json
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -55,13 +57,41 @@ class Prompter:
         return text
 
     def prepare(self, image: Image.Image, prompt: str) -> Inputs:
+        return self._process(self.processor, image, prompt)
+
+    def prepare_all(self, image: Image.Image, prompts: Sequence[str]) -> list[Inputs]:
+        """`prepare` for each prompt, with the image resized and tiled only once."""
+        processed: list[Any] = []
+
+        def process_once(*args: Any, **kwargs: Any) -> Any:
+            if not processed:
+                processed.extend(self.processor._process_images(*args, **kwargs))
+            pixels, placeholders = processed
+            return copy.copy(pixels), placeholders
+
+        processor = copy.copy(self.processor)
+        processor._process_images = process_once
+        return [self._process(processor, image, prompt) for prompt in prompts]
+
+    def with_few_tiles(self) -> "Prompter":
+        """A copy that cuts a wide image into two tiles and an overview, if this one tiles at all."""
+        settings = self.settings()
+        few = copy.copy(self)
+        if settings.get("do_image_splitting") and "max_image_size" in settings:
+            edge = 2 * settings["max_image_size"]["longest_edge"]
+            few._image_options = {**self._image_options, "size": {"longest_edge": edge}}
+        elif settings.get("crop_to_patches"):
+            few._image_options = {**self._image_options, "min_patches": 1, "max_patches": 2}
+        return few
+
+    def _process(self, processor: Any, image: Image.Image, prompt: str) -> Inputs:
         text = self.text(prompt)
         opening = self.processor.tokenizer.bos_token
         # A template that writes the opening token itself must not get a second one.
         text_options = {"add_special_tokens": False} if opening and text.startswith(opening) else {}
         try:
             with self._lock:
-                inputs = self.processor(
+                inputs = processor(
                     text=[text],
                     images=[[image]],
                     images_kwargs=dict(self._image_options),
