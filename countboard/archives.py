@@ -3,16 +3,17 @@
 import os
 import posixpath
 import re
+import shutil
 import stat
+import tempfile
 import unicodedata
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from lzma import LZMAError
 from pathlib import Path
 from typing import IO
 
@@ -20,7 +21,7 @@ from countboard import limits
 from countboard.errors import FileProblem
 
 # zipfile raises RuntimeError for a password or an unknown method, and ValueError for a bad offset or name.
-_READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, LZMAError)
+_READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 _UTF8_NAME_FLAG = 0x800
 
 
@@ -186,7 +187,16 @@ class Zip(Tree):
         return name in self._members
 
     def _open(self, name: str) -> IO[bytes]:
-        return self._archive.open(self._members[name])
+        member = self._archive.open(self._members[name])
+        if not name.lower().endswith((".parquet", ".xlsx")):
+            return member
+        # Their readers jump about, and each jump back would unpack the member again from its start.
+        with member, ExitStack() as on_failure:
+            copy = on_failure.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(member, copy)
+            copy.seek(0)
+            on_failure.pop_all()
+        return copy
 
 
 def is_zip(stream: IO[bytes]) -> bool:

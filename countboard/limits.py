@@ -30,3 +30,6 @@ MAX_TEXT_CHARACTERS = 10_000
 """A dataset's question, prompt or caption."""
 MAX_FACTORS = 20
 MAX_FACTOR_LEVELS = 200
+MAX_ENDPOINT_RESPONSE_BYTES = 20 * MB
+MAX_UPLOAD_FILES = 200
+"""The files in a zip of replies."""

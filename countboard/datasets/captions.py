@@ -35,6 +35,11 @@ def leaks_caption(prompt: str, caption: str | None, *, question: str = "") -> bo
     return bool(needle.strip()) and plain_words(prompt).count(needle) > plain_words(question).count(needle)
 
 
+def states_count(caption: str, count: int) -> bool:
+    words = plain_words(caption).split()
+    return str(count) in words or (_WORDS | {1: "one"}).get(count, str(count)) in words
+
+
 def plain_words(text: str) -> str:
     """Lower-case words, each with a space on both sides, so that `in` compares whole words."""
     return "".join(f" {word} " for word in re.findall(r"[^\W_]+", text.casefold()))

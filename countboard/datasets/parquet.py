@@ -37,8 +37,8 @@ def _values(stream: IO[bytes], file_name: str) -> Iterator[object]:
         # Unbuffered, pyarrow reads a whole row group of images at once.
         file = pyarrow.parquet.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         for batch in file.iter_batches(batch_size=_BATCH_ROWS, use_threads=False):
-            yield from batch.to_pylist()
-    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+            yield from batch.to_pylist(maps_as_pydicts="strict")
+    except (pyarrow.ArrowException, OSError, ValueError, LookupError, OverflowError) as error:
         raise FileProblem(
             f"{file_name} is damaged or cut short ({str(error)[:200]}). Download or write it again."
         ) from error

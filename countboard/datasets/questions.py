@@ -1,4 +1,4 @@
-"""A question for a dataset that names only the object."""
+"""The wording of questions: one made from an object's name, and one freed of another tool's marks."""
 
 import re
 
@@ -26,6 +26,11 @@ def question_about(name: str) -> str:
     head, of, rest = " ".join(name.replace("_", " ").split()).partition(" of ")
     before, space, noun = head.rpartition(" ")
     return f"How many {before}{space}{_plural(noun)}{of}{rest} are there in the image?"
+
+
+def without_placeholder(text: str) -> str:
+    """A processor would take a leftover `<image>` for a second image."""
+    return re.sub(r"<image(?: ?\d+)?>\s*", "", text).replace("\r\n", "\n").strip()
 
 
 def _plural(noun: str) -> str:

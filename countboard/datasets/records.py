@@ -1,5 +1,6 @@
 """What a dataset's columns mean, whichever file they come from."""
 
+import ast
 import json
 import re
 from collections import defaultdict
@@ -7,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from countboard import limits
-from countboard.datasets.captions import leaks_caption
-from countboard.datasets.questions import question_about
+from countboard.datasets.captions import leaks_caption, states_count
+from countboard.datasets.questions import question_about, without_placeholder
 from countboard.errors import FileProblem
 from countboard.images import NormalImage
 from countboard.tables.rows import Row, as_text, row_of, shown, whole_number
@@ -59,7 +60,8 @@ def records(entries: Iterable[Entry], source: str) -> Iterator[Record]:
             record = _record(row, image, position=len(places))
             if record.id in places:
                 raise row.problem(
-                    f"the id {shown(record.id)} is already used at {places[record.id]}. Give each row its own."
+                    f"the id {shown(record.id)} is already used at {places[record.id]}. "
+                    "Give each row its own."
                 )
             places[record.id] = row.where
             _count_levels(row, record.factors, levels)
@@ -115,10 +117,11 @@ def _record(row: Row, image: NormalImage, position: int) -> Record:
     if not question:
         raise row.problem("there is no question. Give a 'question', or an 'object' to ask about.")
     caption = _bounded(row, row.column(_CAPTION), limits.MAX_TEXT_CHARACTERS)
-    if prompt and caption and leaks_caption(prompt, caption, question=question):
-        raise row.problem(
-            f"the prompt holds the caption {shown(caption)}, which gives the count away. Take it out."
-        )
+    for name, text in (("question", question), ("prompt", prompt or "")):
+        if caption and leaks_caption(text, caption) and states_count(caption, count):
+            raise row.problem(
+                f"the {name} holds the caption {shown(caption)}, and so the count. Take it out."
+            )
     return Record(
         id=row_id(row) or str(position),
         image=image,
@@ -136,9 +139,7 @@ def _record(row: Row, image: NormalImage, position: int) -> Record:
 
 
 def _model_text(row: Row, column: str | None) -> str | None:
-    """Without another tool's image placeholder, which a processor would take for a second image."""
-    text = _bounded(row, column, limits.MAX_TEXT_CHARACTERS) or ""
-    return re.sub(r"<image(?: ?\d+)?>\s*", "", text).replace("\r\n", "\n").strip() or None
+    return without_placeholder(_bounded(row, column, limits.MAX_TEXT_CHARACTERS) or "") or None
 
 
 def _bounded(row: Row, column: str | None, limit: int) -> str | None:
@@ -161,10 +162,11 @@ def _factors(row: Row) -> dict[str, str]:
 
 
 def _factor_object(row: Row) -> Mapping[object, object]:
-    text = row.text("factors")
+    text = _bounded(row, "factors", limits.MAX_TEXT_CHARACTERS) or "{}"
     try:
-        value = json.loads(text or "{}")
-    except (ValueError, RecursionError):
+        # pandas writes a dictionary to CSV in Python's notation.
+        value = ast.literal_eval(text) if text.startswith("{'") else json.loads(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         value = None
     if not isinstance(value, dict):
         raise row.problem(f"'factors' is {shown(text)}. Write a JSON object such as " + '{"size": "small"}.')

@@ -10,10 +10,9 @@ from countboard.datasets.image_cells import ImageFinder
 from countboard.datasets.metadata import metadata_entries, table_entries
 from countboard.datasets.records import COLUMNS, Entry, Record, records
 from countboard.errors import FileProblem
-from countboard.tables import read_table
+from countboard.tables.reader import TABLE_SUFFIXES, read_table
 from countboard.tables.rows import listed, storable
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson")
 _HUB_FILES = ("dataset_info.json", "dataset_infos.json", "state.json")
 
 
@@ -67,4 +66,4 @@ def _tree_entries(tree: Tree, pattern: str | None) -> Iterator[Entry]:
 
 
 def _is_table(path: PurePosixPath) -> bool:
-    return (path.suffix in _TABLE_SUFFIXES or path.name == "metadata.txt") and path.name not in _HUB_FILES
+    return (path.suffix in TABLE_SUFFIXES or path.name == "metadata.txt") and path.name not in _HUB_FILES

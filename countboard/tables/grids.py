@@ -8,6 +8,10 @@ from countboard.tables.rows import Row, column_name, column_names, listed, shown
 ROWS_ABOVE_HEADER = 50
 
 
+class OtherTable(FileProblem):
+    """The file is not damaged, but it is empty or about something else."""
+
+
 def find_header(rows: Iterable[Sequence[str]], columns: Collection[str]) -> tuple[int, int]:
     """How many known columns the likeliest header names, and its position among the rows."""
     best = (0, 0)
@@ -18,11 +22,11 @@ def find_header(rows: Iterable[Sequence[str]], columns: Collection[str]) -> tupl
     return best
 
 
-def no_header(file_name: str, rows: Iterable[Sequence[str]], columns: Collection[str]) -> FileProblem:
+def no_header(file_name: str, rows: Iterable[Sequence[str]], columns: Collection[str]) -> OtherTable:
     first = next((cells for cells in rows if any(cell.strip() for cell in cells)), None)
     if first is None:
-        return FileProblem(f"{file_name} is empty. Save it again with its header and rows.")
-    return FileProblem(
+        return OtherTable(f"{file_name} is empty. Save it again with its header and rows.")
+    return OtherTable(
         f"{file_name} has no header that Countboard knows: it starts with {listed(first)}. "
         f"Put a row of column names first, such as {listed(list(columns)[:3])}."
     )

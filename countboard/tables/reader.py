@@ -14,6 +14,7 @@ from countboard.tables.json_files import json_rows
 from countboard.tables.rows import Row, storable
 from countboard.tables.workbooks import workbook_rows
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson")
 _JSON_START = re.compile(r"[\s\ufeff]*(\{|\[\s*[\[\]{\"])")
 _OTHER_FORMATS = {
     rb"\x80[\x02-\x05]|\([dl]p0\n": "a Python pickle, which is never opened because it can run code",

@@ -39,7 +39,7 @@ class Row:
             return None
         if found[0] != names[0]:
             for other in found[1:]:
-                if self.values[other] != self.values[found[0]]:
+                if self.text(other) != self.text(found[0]):
                     raise self.problem(
                         f"the columns {found[0]!r} and {other!r} could both be the {names[0]}. "
                         f"Rename the right one to {names[0]!r}."

@@ -1,0 +1,47 @@
+"""Whether a row of a reply file is about the item that it names, and was asked as the track asks."""
+
+from countboard.datasets.captions import leaks_caption, plain_words
+from countboard.datasets.questions import without_placeholder
+from countboard.items import Item
+from countboard.replies.rows import ReplyRow
+from countboard.tables.rows import shown, whole_number
+
+
+def disagreement(row: ReplyRow, item: Item) -> str | None:
+    """What shows that the row comes from another copy of the benchmark."""
+    if row.target and _number(row.target) != item.count:
+        return f"the true count is {shown(row.target)}, and item {item.id} has {item.count}"
+    if row.question and plain_words(item.question) not in plain_words(row.question):
+        return f"the question is {shown(row.question)}, and item {item.id} asks {shown(item.question)}"
+    return None
+
+
+def other_prompt(row: ReplyRow, item: Item) -> str | None:
+    """The prompt that was used, if the file shows that it is not the track's. Spacing does not count."""
+    # A bare question says nothing of what was added to it, but a longer one is a prompt.
+    longer = row.question if plain_words(_bare(row.question)) != plain_words(item.question) else ""
+    used = row.prompt or longer
+    return used if used and _bare(used) != _bare(item.prompt) else None
+
+
+def leaks(row: ReplyRow, item: Item) -> bool:
+    return any(
+        leaks_caption(text, item.caption, question=item.question) for text in (row.prompt, row.question)
+    )
+
+
+def _bare(text: str) -> str:
+    return " ".join(without_placeholder(text).split())
+
+
+def _number(target: str) -> int | None:
+    """A true count in digits or words, perhaps as a list of one."""
+    from text_to_num import text2num
+
+    target = target.strip("[]'\" ")
+    if (number := whole_number(target)) is not None:
+        return number
+    try:
+        return int(text2num(target[:200].lower(), "en"))
+    except ValueError:
+        return None

@@ -1,0 +1,130 @@
+"""Tell a reply file's format from its columns, and read a row of each."""
+
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from countboard.datasets.countingtricks import item_id
+from countboard.replies.openai_batch import batch_result
+from countboard.replies.rows import ReplyFormat, ReplyRow, key_of, marked_failure, out_of_tokens, reply_text
+from countboard.tables.rows import Row, as_text, listed
+
+_ID = ("id", "item_id", "item", "question_id", "sample_id", "custom_id")
+_REPLY = (
+    *("reply", "response", "prediction", "output", "completion", "generation", "generated_text", "pred"),
+    *("raw", "raw_reply", "raw_response", "raw_output"),
+    *("model_reply", "model_response", "model_output", "model_answer", "model_prediction"),
+)
+_TARGET = ("true_count", "target", "gold", "ground_truth", "gt")
+_NO_ERROR = ("", "0", "false", "none", "null", "nan")
+
+COLUMNS = ("id", "reply", *_ID, *_REPLY, "index", "answer", "question", "doc_id", "filtered_resps", "img_id")
+
+
+def detect(row: Row) -> ReplyFormat | None:
+    """None for a table that holds no replies, such as the scores that a tool writes beside them."""
+    columns = row.values.keys()
+    if "doc_id" in columns and columns & {"filtered_resps", "resps"}:
+        return ReplyFormat.LMMS_EVAL
+    if "custom_id" in columns and (
+        isinstance(row.values.get("response"), dict)
+        or (row.values.get("error") and all(row.values.get(name) is None for name in _REPLY))
+    ):
+        return ReplyFormat.OPENAI_BATCH
+    if columns >= {"img_id", "raw"}:
+        return ReplyFormat.COUNTINGTRICKS
+    if columns >= {"index", "prediction"} and not columns & {*_ID, "reply"}:
+        return ReplyFormat.VLMEVALKIT
+    if columns & {*_ID, "index"} and (
+        columns & set(_REPLY) or _answer_is_the_reply(row) or "error" in columns
+    ):
+        return ReplyFormat.COUNTBOARD
+    return None
+
+
+def why_no_replies(row: Row) -> str:
+    columns = row.values.keys()
+    if columns >= {"custom_id", "body"}:
+        return "this is a batch input file, which holds requests. Upload the batch's output file."
+    found = f"among {listed(columns)}"
+    if not columns & {*_ID, "index"}:
+        return f"there is no 'id' column {found}. Give each row the item's 'id' and the model's 'reply'."
+    if "answer" in columns:
+        return (
+            f"there is no 'reply' column {found}, and 'answer' could be the true count or the model's. "
+            "Name the column of the model's words 'reply'."
+        )
+    return f"there is no 'reply' column {found}. Name the column of the model's words 'reply'."
+
+
+def reply_row(row: Row, format: ReplyFormat, file_name: str) -> ReplyRow:
+    match format:
+        case ReplyFormat.OPENAI_BATCH:
+            return batch_result(row)
+        case ReplyFormat.LMMS_EVAL:
+            return _lmms_eval(row)
+        case ReplyFormat.COUNTINGTRICKS:
+            return _countingtricks(row, file_name)
+        case ReplyFormat.VLMEVALKIT:
+            return replace(_plain(row, "index", row.required_column(_REPLY)), target=row.text("answer"))
+        case ReplyFormat.COUNTBOARD:
+            return _countboard(row)
+
+
+def _answer_is_the_reply(row: Row) -> bool:
+    """In a dataset's own table `answer` is the true count, and scoring it would give a perfect row."""
+    return "answer" in row.values and not row.values.keys() & {"question", "image", "file_name"}
+
+
+def _countboard(row: Row) -> ReplyRow:
+    key_column = row.column(_ID) or ("index" if "index" in row.values else row.required_column(_ID))
+    reply_column = row.column(_REPLY) or ("answer" if _answer_is_the_reply(row) else None)
+    if reply_column is None and row.text("error").lower() in _NO_ERROR:
+        raise row.problem(why_no_replies(row))
+    return replace(_plain(row, key_column, reply_column or "reply"), target=row.text(row.column(_TARGET)))
+
+
+def _plain(row: Row, key_column: str, reply_column: str) -> ReplyRow:
+    value = row.values.get(reply_column)
+    text = reply_text(row, value)
+    failure = marked_failure(text)
+    # Beside a reply, `error` is more often the difference from the true count.
+    if not text and row.text("error").lower() not in _NO_ERROR:
+        failure = row.text("error")
+    elif value is None:
+        failure = f"{reply_column!r} is null"
+    return ReplyRow(
+        where=row.where,
+        key=key_of(row, key_column),
+        text=text,
+        failure=failure,
+        cut_off=out_of_tokens(row.values.get("finish_reason") or row.values.get("stop_reason"))
+        or row.flag("cut_off", default=False)
+        or row.flag("truncated", default=False)
+        or row.text("outcome") == "truncated",
+        question=row.text("question"),
+        prompt=row.text("prompt"),
+    )
+
+
+def _lmms_eval(row: Row) -> ReplyRow:
+    # `resps` is the model's own text. `filtered_resps` may be what the task's filter made of it.
+    reply = _plain(row, "doc_id", "filtered_resps" if row.values.get("resps") in (None, "", []) else "resps")
+    prompt = row.text("input")
+    if not prompt and isinstance(arguments := row.values.get("arguments"), list) and arguments:
+        prompt = as_text(arguments[0])  # Early versions log the prompt here.
+    return replace(
+        reply,
+        key=str(row.count("doc_id")),
+        failure=reply.failure or marked_failure(row.text("filtered_resps").removeprefix('["')),
+        target=row.text("target"),
+        question=prompt,
+        prompt=prompt,
+    )
+
+
+def _countingtricks(row: Row, file_name: str) -> ReplyRow:
+    reply = _plain(row, "img_id", "raw")
+    case = row.text("case") or PurePosixPath(file_name.replace("\\", "/")).stem
+    # The authors' scripts write -1 where they have no label.
+    target = "" if row.text("gold") == "-1" else row.text("gold")
+    return replace(reply, key=item_id(case, reply.key), target=target)
