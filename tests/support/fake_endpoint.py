@@ -1,0 +1,153 @@
+"""A loopback OpenAI-compatible server that fails on request.
+
+    with FakeEndpoint(lambda request: "3") as endpoint:
+        endpoint.script = [error(503), error(429, headers={"Retry-After": "1"}), DROP]
+        ...  # base_url=endpoint.url; 127.0.0.1 must be an allowed host
+
+A response is a reply's text, a Response, or a function from the request to either.
+The script is served first, one entry a request; `respond` answers the rest.
+"""
+
+import base64
+import io
+import json
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from PIL import Image
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int = 200
+    body: object = b""
+    """Bytes are sent as they are, and anything else as JSON."""
+    headers: dict = field(default_factory=dict)
+    delay: float = 0.0
+    drip: float = 0.0
+    """Seconds between the bytes of the body."""
+
+
+DROP = Response(status=0)
+"""Closes the connection without a response."""
+
+
+def completion(content, finish_reason="stop", *, delay=0.0, **message):
+    choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish_reason}
+    usage = {"prompt_tokens": 90, "completion_tokens": 2}
+    return Response(body={"model": "served-1", "choices": [choice], "usage": usage}, delay=delay)
+
+
+def error(status, message="Something went wrong.", *, headers=None, delay=0.0, **fields):
+    return Response(status, {"error": {"message": message, **fields}}, headers or {}, delay)
+
+
+@dataclass(frozen=True)
+class EndpointRequest:
+    path: str
+    headers: dict
+    """Names are in lower case."""
+    body: dict
+    time: float
+
+    @property
+    def key(self):
+        return self.headers.get("authorization", "").removeprefix("Bearer ") or None
+
+    @property
+    def prompt(self):
+        return self._part("text")
+
+    @property
+    def image(self):
+        return Image.open(io.BytesIO(base64.b64decode(self._part("image_url")["url"].partition(",")[2])))
+
+    def _part(self, kind):
+        return next(part[kind] for part in self.body["messages"][-1]["content"] if part["type"] == kind)
+
+
+class FakeEndpoint:
+    def __init__(self, respond="3", *, key=None, tls=None):
+        self.respond = respond
+        self.key = key
+        """When set, any other key gets a 401 that echoes it."""
+        self.script = []
+        self.requests = []
+        self.most_in_flight = 0
+        self._in_flight = 0
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.endpoint = self
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.port = self._server.server_port
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
+
+    def close(self):
+        self._closed.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _respond(self, request):
+        with self._lock:
+            self.requests.append(request)
+            self._in_flight += 1
+            self.most_in_flight = max(self.most_in_flight, self._in_flight)
+            response = self.script.pop(0) if self.script else self.respond
+        if self.key and request.key != self.key:
+            response = error(401, f"Incorrect API key provided: {request.key}", code="invalid_api_key")
+        if callable(response):
+            response = response(request)
+        if isinstance(response, str):
+            response = completion(response)
+        closed = self._closed.wait(response.delay)
+        with self._lock:
+            self._in_flight -= 1
+        return DROP if closed else response
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        # A client that stops a run hangs up at any point.
+        with suppress(OSError, json.JSONDecodeError):
+            super().handle()
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        response = self.server.endpoint._respond(EndpointRequest(self.path, headers, body, time.monotonic()))
+        if response is DROP:
+            self.close_connection = True
+            return
+        content = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
+        self.send_response(response.status)
+        for name, value in ({"Content-Length": str(len(content))} | response.headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        if not response.drip:
+            self.wfile.write(content)
+            return
+        for byte in content:
+            self.wfile.write(bytes([byte]))
+            time.sleep(response.drip)
+
+    def log_message(self, *arguments):
+        pass

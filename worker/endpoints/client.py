@@ -1,0 +1,133 @@
+"""A JSON client for a submitter's API, which retries what may pass and explains what will not."""
+
+import asyncio
+import json
+import random
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from app.runs.address_guard import Resolver, resolve
+from worker.backends.base import RunFailure
+from worker.endpoints.connection import Exchange, GuardedConnections
+from worker.endpoints.errors import Transient, Unreachable, exception_for, read_error
+from worker.endpoints.redaction import Redactor
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Patience:
+    attempts: int = 9
+    attempts_to_first_connect: int = 3
+    """A server that has never answered is most likely a mistyped address."""
+    first_wait: float = 0.5
+    longest_backoff: float = 30.0
+    longest_requested_wait: float = 300.0
+    deadline: float = 300.0
+    """Seconds for one attempt, from connecting to the last byte."""
+
+
+class EndpointClient:
+    """Use it on one event loop."""
+
+    def __init__(
+        self,
+        base_url: str,
+        api_key: str | None,
+        *,
+        concurrency: int,
+        allowed_hosts: frozenset[str],
+        allow_private: bool = False,
+        patience: Patience | None = None,
+        resolver: Resolver = resolve,
+    ) -> None:
+        key = _clean_key(api_key)
+        self.redactor = Redactor(key)
+        self._headers = {"Content-Type": "application/json", "User-Agent": "countboard"}
+        if key:
+            self._headers["Authorization"] = f"Bearer {key}"
+        self._connections = GuardedConnections(
+            base_url, allowed_hosts=allowed_hosts, allow_private=allow_private, resolver=resolver
+        )
+        self._patience = patience or Patience()
+        self._slots = asyncio.Semaphore(concurrency)
+        self._paused_until = 0.0
+        self._successes = 0
+        self._has_connected = False
+
+    async def post(self, path: str, payload: Mapping[str, Any], read: Callable[[Any, float], T]) -> T:
+        """Return `read(body, seconds)`, which raises Transient for a body that is no result.
+
+        The body may still hold the key: pass any text taken from it through `redactor`.
+        Raises Filtered, Rejected or another RunFailure.
+        """
+        # A request keeps its slot while it backs off, so a struggling server sees less traffic.
+        async with self._slots:
+            content = json.dumps(payload).encode()
+            failures = 0
+            while True:
+                successes = self._successes
+                try:
+                    return await self._attempt(path, content, read)
+                except Transient as transient:
+                    problem = transient
+                failures += 1
+                await asyncio.sleep(self._wait_after(problem, failures))
+                if problem.status == 429 and self._successes > successes:
+                    # Other requests get through, so this one is only waiting its turn.
+                    failures = min(failures, self._patience.attempts // 2)
+
+    async def close(self) -> None:
+        await self._connections.close()
+
+    async def _attempt(self, path: str, content: bytes, read: Callable[[Any, float], T]) -> T:
+        while (pause := self._paused_until - time.monotonic()) > 0:
+            await asyncio.sleep(pause)
+        exchange = await self._connections.post(path, self._headers, content, self._patience.deadline)
+        self._has_connected = True
+        body = _parse(exchange)
+        first = body[0] if isinstance(body, list) and body else body
+        if exchange.status >= 300 or (isinstance(first, dict) and first.get("error")):
+            raise exception_for(read_error(exchange.status, body, self.redactor), exchange.headers)
+        result = read(body, exchange.seconds)
+        self._successes += 1
+        return result
+
+    def _wait_after(self, problem: Transient, failures: int) -> float:
+        patience = self._patience
+        never_reached = isinstance(problem, Unreachable) and not self._has_connected
+        if never_reached and failures >= patience.attempts_to_first_connect:
+            raise RunFailure(
+                f"The endpoint cannot be reached ({problem}). Check base_url, and that the server is running."
+            )
+        if failures >= patience.attempts:
+            cure = "Lower the concurrency, or resume" if problem.status == 429 else "Resume"
+            raise RunFailure(f"The endpoint kept failing ({problem}). {cure} the run when it has recovered.")
+        if problem.wait is not None:
+            if problem.wait > patience.longest_requested_wait:
+                raise RunFailure(
+                    f"The endpoint asks for a wait of {problem.wait:,.0f} seconds ({problem}). "
+                    "Resume the run after that."
+                )
+            # The limit is on the key, not on this request, so every request waits.
+            self._paused_until = max(self._paused_until, time.monotonic() + problem.wait)
+        backoff = min(patience.first_wait * 2.0 ** (failures - 1), patience.longest_backoff)
+        return max(backoff * random.uniform(0.75, 1.0), problem.wait or 0.0)
+
+
+def _clean_key(api_key: str | None) -> str:
+    key = (api_key or "").strip().removeprefix("Bearer ").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise RunFailure("The API key holds a line break or a character outside ASCII. Copy it again.")
+    return key
+
+
+def _parse(exchange: Exchange) -> Any:
+    """The JSON of the body, or else its text."""
+    text = exchange.body.decode("utf-8-sig", errors="replace")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
