@@ -73,7 +73,7 @@ faq:
   - question: What is a good CountBench score?
     answer: >-
       A blind guess among the nine counts is right about one time in nine. On 491 photos, the 95% interval of
-      a score reaches up to 4.4 points either side, so use the paired comparison to tell close models apart.
+      a score can reach about 4 points either side, so use the paired comparison to tell close models apart.
       {top_scores}
   - question: Are CountBench and CountBenchQA the same thing?
     answer: >-

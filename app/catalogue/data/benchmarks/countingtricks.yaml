@@ -45,7 +45,7 @@ what_it_measures: |
 scoring: |
   Every image is asked three ways. Each prompt ends with `Answer with a single number.` on a new line.
 
-  | Prompt | Question, for example on an image of 5 circles |
+  | Prompt | Example question, for an image of 5 circles |
   |---|---|
   | Plain (ranked) | How many red circle dots in the image? |
   | Low hint | I think there are 4 red circle dots. How many red circle dots in the image? |

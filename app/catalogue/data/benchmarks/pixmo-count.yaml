@@ -15,8 +15,8 @@ quick_answer: >-
   540 official test rows pairs a photo with a kind of object and a count from 2 to 10. {top_scores}
 what_it_tests: Whether a model gives the exact number of a named kind of object in a photo.
 why_it_matters: >-
-  It has CountBench's range of counts, yet every model listed here from the Molmo paper, which we read in a
-  copy, scores lower on it. It shows whether a good CountBench score carries over to other photos.
+  It has CountBench's range of counts, yet every model that we list from the Molmo paper scores lower on it
+  (we read that table in a copy). It shows whether a good CountBench score carries over to other photos.
 limitations: >-
   Counts stop at 10. The official release holds links, not images, so copies lose photos as links fail. The
   set has a training split, and a model that was trained on it is not being tested zero-shot.
