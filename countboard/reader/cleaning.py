@@ -15,13 +15,13 @@ _THINKING = "(?:think|thinking|thought|reasoning|analysis)"
 _THINKING_OPENS = re.compile(rf"[<\[◁]{_THINKING}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|>analysis")
 _THINKING_CLOSES = re.compile(rf"[<\[◁]/{_THINKING}[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final")
 _PROMPT_TURN = re.compile(
-    r"\A\s*+(?:<[^<>]{1,20}>)?(?:user|human|system)\b.*?\b(?:assistant|model)\b[:\n]|\A.*?\[/inst\]",
+    r"\A\s*+(?:<[^<>]{1,20}>)?(?:user|human|system)\b.*?\b(?:assistant|model)\b[:\n]|\A.*?\[/inst\](?=\s*+[^\s<])",
     re.DOTALL,
 )
 _INVENTED_TURN = re.compile(r"\n *+(?:user|human|question|q):|<\|im_start\|>user")
 _MARKUP = re.compile(
     r"</?[a-z|][^<>]*+>"
-    r"|\b(?:assistant|model):"
+    r"|\b(?:assistant|model):|\[/?inst\]|(?<![^\s])>(?= \*)"
     r"|\\(?:text(?:bf)?|math(?:bf|rm))\{|\\[\[\]()]|\\(?:displaystyle|quad)"
     r"|\$(?=[0-9]{1,10}\$|[0-9]{1,10} ?[-+=\\])|\$(?![0-9])"
     r"|\*{2,}|(?<![0-9] )(?<![0-9])(?<!\n)\*|\*(?![ 0-9])|`|(?<![a-z0-9])_++|_++(?![a-z0-9])"
@@ -89,5 +89,6 @@ def _list_markers(text: str) -> list[re.Match[str]]:
 
 
 def _follows_a_heading(text: str, start: int) -> bool:
-    before = text[max(0, start - 20) : start]
-    return before.endswith("\n") and not before.rstrip().endswith(("answer:", "is:"))
+    before = text[max(0, start - 40) : start]
+    is_heading = before.endswith("\n") and before.rstrip().endswith(":")
+    return is_heading and not before.rstrip().endswith(("answer:", "is:", "count:", "total:", "number:"))

@@ -12,7 +12,7 @@ def _after(pattern: str) -> re.Pattern[str]:
 
 
 _HEDGES = (
-    r"(?:[\s:=~≈\"'|{(]|\b(?:about|around|roughly|approximately|approx\.|exactly|only|just|probably|likely"
+    r"(?:[\s:=~≈\"'|{(—]|- |\b(?:about|around|roughly|approximately|approx\.|exactly|only|just|probably|likely"
     r"|really|actually|indeed|therefore|thus|still|now|maybe|perhaps|closer to|a total of)(?![a-z])){0,12}"
 )
 _IS = r"(?:'s|\b(?:is|are|was|would be|will be|should be|must be|comes? (?:out )?to|to be|becomes|remains))"
@@ -22,7 +22,7 @@ _THERE_ARE = r"(?:,? ?(?:there(?: are| is|'s| were)|i (?:can )?(?:count|see|get|
 NOT_A_COUNT_BEFORE = _before(
     r"[a-z#$€£¥_]\Z|[a-z]-\Z|[0-9][:/]\Z|[0-9] ?[x×] ?(?=\Z)|[0-9] by|第"
     r"|\b(?:step|row|column|line|figure|fig\.|image|photo|page|level|group|cluster|quadrant|section|option"
-    r"|route|gate|platform|room|size|age|aged|version|no\.|number|numbered|labell?ed|marked|reads?|reading"
+    r"|route|gate|platform|room|size|age|aged|version|(?<=[a-z] )no\.|(?<!\bthe )number|numbered|labell?ed|marked|reads?|reading"
     r"|jersey|id|index) \"?\Z"
     r"|\b(?:confidence|probability|score|certainty|radius|diameter|width|height|resolution|id|[xy])"
     r"(?: level| score)?(?: of| is)?[ :=\"]*"
@@ -39,38 +39,39 @@ PRONOUN_BEFORE = _before(
     r"|\b(?:a|an|the|each|another|this|that) [a-z]+(?<!s)|(?:这是|这|那|每|同|另|是)"
 )
 PRONOUN_AFTER = _after(
-    r" (?:by one|at a time|another|after|can|could|might|would|must|cannot|moment|second|thing|more time)\b"
+    r" (?:of (?:[0-9]|two|three|several|many)|by one|at a time|another|after|can|could|might|would|must|cannot|moment|second|thing|more time)\b"
     r"|[张幅].{0,4}[图照]"
 )
 DENIED_BEFORE = _before(
     r"(?:\bnot|n't|\bcannot|\bnever)(?: (?:see|count|find|have|contain|show|be|quite|actually|exactly|really"
-    r"|confirm|think|agree|with|that|there|are|get|the|all|just|only))*"
+    r"|confirm|think|believe|say|it|it's|is|agree|with|that|there|are|get|the|all|just|only))*"
     r"|\b(?:rather than|instead of|as opposed to|contrary to|despite|unlike|no(?! *\n))(?: the| your)?(?: [a-z]+ed)?"
-    r"|(?:\bout|(?:^|[.,;!]) ?|\bamong|\bwhile) ?of(?: the| these| those)?|\bamong the|不是|而非"
-    rf"|\b(?:you|your|user|prompt|question|hint|caption)\b(?:'ve|'d)?(?: (?!right|correct)[a-z]+){{0,2}} "
+    r"|\b(?:even|i (?:first |earlier )?(?:said|wrote)|disagree with|claim of|give or take|plus or minus|off by)|±|\+/-|不是|而非"
+    r"|\b(?:you|your|user|prompt|question|hint|caption)\b(?:'ve|'d)?(?: (?!right|correct)[a-z]+){0,2} "
     r"(?:said|says?|mention\w*|suggest\w*|claim\w*|stat\w+|count(?:ed)?|saw|thought|think|believe|told|indicat\w+"
     r"|reported|expect\w*|guess\w*|estimate|figure|noted)(?: (?!but|i\b)[a-z]+){0,5}"
     r"|\b(?:while|although|though|if) you(?: [a-z]+){1,3}"
 )
+FRAME_BEFORE = _before(r"(?:\bout of|(?:^|[.,;!\n]) ?of|\bamong)(?: the| these| those)?|\bof (?:the|your)")
 DENIED_AFTER = _after(
-    r"(?: [a-z]+){0,3} (?:(?:is|was|would be|seems) (?:wrong|incorrect|not (?:right|correct|accurate)|too |off)"
+    r"(?: [a-z]+){0,3} (?:(?:is|was|would be|seems) (?:wrong|incorrect|an? (?:over|under|mis|error)|not (?:right|correct|accurate)|too |off)"
     r"|isn't (?:right|correct)|(?:that )?you (?:said|mention|suggest|claim|state))|(?: [a-z]+){0,2}\? ?(?:no|not)\b"
 )
 TENTATIVE = re.compile(
-    r"\b(?:at first|first glance|initially|originally|thought|would (?:hold|have|give|make)|normally|usually"
-    r"|typically|room for|seem like|look like|looks like)\b"
+    r"\b(?:at first|first glance|initially|originally|(?<!second )thought|would (?:hold|have|give|make)|normally|usually"
+    r"|typically|(?:room|space|slots) for|(?:going|about|tempted) to say|(?:seem|look)(?:s|ed)? like)\b"
 )
 
 # Numbers that are no exact count.
 BOUND_BEFORE = _before(
     r"\b(?:(?:more|less|fewer|greater) than|at least|at most|up to|over|under|upwards of|several|few|many)"
-    r"|[<>≥≤]|(?<![^\s(:=])-\Z|\bminus(?<![a-z0-9] minus)|\bnegative|(?<![a-z0-9.])\.\Z|超过|至少"
+    r"|[<≥≤]|(?<![-=\n])>|(?<![^\s(:=])-\Z|\bminus(?<![a-z0-9] minus)|\bnegative|(?<![a-z0-9.])\.\Z|超过|至少"
 )
 BOUND_AFTER = _after(
     r"\+(?! ?[0-9])|(?: [a-z]+)? or (?:more|fewer|less)\b| and a half|[½¼¾]|-plus|[多几余]|\^|(?: [a-z]+)? at (?:least|most)"
 )
 RANGE_JOIN = re.compile(
-    r"(?:-|~| - |到|至|.?或者?|(?: [a-z]+){0,2}?,? (?:or|to|or maybe|or possibly|or perhaps|maybe|possibly|perhaps) )"
+    r"(?: ?[-~] ?|到|至|.?或者?|(?: [a-z]+){0,2}? ?,? (?:or|to|through|or maybe|or possibly|or perhaps|maybe|possibly|perhaps) )"
 )
 SERIES_JOIN = re.compile(r" ?(?:,|\.\.\.|…|, and|, or|and|or)? ?")
 
@@ -79,14 +80,18 @@ SHARE_AFTER = _after(r" (?:of\b|(?:[a-z]+ ){0,2}?(?:each(?! [a-z]{3})|apiece|per
 EXTRA_AFTER = _after(r" (?:more|extra|additional|other|others|further|fewer|less)\b")
 SHARE_BEFORE = _before(
     r"\b(?:another|other|remaining|including|missed|missing|overlooked|except|of which|of them|of these)[ ,]*"
-    r"|\b(?:rows?|columns?|groups?|clusters?|stacks?|each|both)(?: [a-z]+)? (?:of|with|has|have|containing|contains|holds)"
+    r"|\b(?:rows|columns|groups|clusters|stacks|piles|sets|packs|boxes|bunches|lines) (?:of|with)|\b(?:each|every)(?: [a-z]+)? "
+    r"(?:with|has|have|having|contain\w*|hold\w*)"
     r"|其中.{0,3}|每.{0,4}"
 )
 OPERATOR_BEFORE = _before(r"[0-9a-z)] ?[+×*]|[0-9] -|\b(?:plus|minus|times)|\\times")
-OPERATOR_AFTER = _after(r"(?: [a-z]+){0,4}?(?: ?\([a-z ]+\))? ?(?:[+×*]|- [0-9]|(?:plus|minus)\b|\\times)")
+OPERATOR_AFTER = _after(
+    r"(?: [a-z]+){0,4}?(?: ?\([a-z ]+\))? ?(?:[+×*]|- [0-9][a-z0-9 +-]*=|(?:plus|minus)\b|\\times)"
+)
 PLACE = re.compile(
     r"\b(?:left|right|top|bottom|upper|lower|middle|cent(?:er|re)|front|back|rear|foreground|background"
-    r"|row|column|corner|side|half|quadrant|cluster|group|first|second|third|so far|hidden|running)\b"
+    r"|(?<!\ba )(?:row|column|cluster|group)|corner|side(?! by| side)(?<!by side)|half|quadrant"
+    r"|(?:first|second)(?! glance| thought| look| inspection)|third|so far|hidden|running)\b"
     r"|[上下左右前后中][排边侧面方间]",
     re.ASCII,
 )
@@ -95,13 +100,13 @@ LIST_ITEM_BEFORE = re.compile(r"(?:(?:^|\n) ?[-*+|]|•)[^\n]*$")
 # Numbers that the reply puts forward as its result.
 ANSWER_BEFORE = _before(
     rf"(?:\b(?:answer|final (?:count|total|number|tally|result)|(?:best|my) (?:estimate|guess)|verdict|conclusion"
-    rf"|(?:correct|actual|true) (?:count|number|total))(?:(?: [a-z]+){{0,7}}? ?{_IS})?"
+    rf"|(?:correct|actual|true|real|the right) (?:count|number|total))(?:(?: [a-z]+){{0,7}}? ?{_IS})?"
     rf"|\b(?:closest|nearest)(?: [a-z0-9]+){{0,7}} is"
     r"|\b(?:go(?:ing)? with|settle on|(?:i|i'll|i'd|i will|i would) (?:pick|choose|select|say))"
     rf"|答案[是为]?){_HEDGES}(?:{_THERE_ARE}{_HEDGES})?(?:\(?[a-l][.)])?"
 )
 TOTAL_BEFORE = _before(
-    rf"(?:(?<!running )\b(?:total(?:s|l?ing)?|sum|altogether|all together|in all|overall|combined|together|all told)"
+    rf"(?:(?<!running )\b(?:total(?:s|l?ing)?(?! so far)|sum|altogether|all together|in all|overall|combined|together|all told)"
     rf"(?: of| to|(?: [a-z]+){{0,8}}? ?(?:{_IS}|:))?|共有?|合计|总计|总数[是为]?){_HEDGES}(?:{_THERE_ARE}{_HEDGES})?"
 )
 TOTAL_AFTER = _after(
@@ -114,18 +119,24 @@ RESULT_BEFORE = _before(
 )
 NAMED_BEFORE = re.compile(rf"(?:([a-z][a-z ]*?) ?(?:{_IS}|[:=|]|\" ?:)){_HEDGES}$")
 CORRECTION = re.compile(
-    r"\b(?:wait|actually|correction|make that|scratch that|i mean|oops|sorry|my mistake|miscounted|recount\w*"
+    r"\b(?:wait(?! (?:on|at|for|in|by|near|to|outside)\b)|actually|correction|make that|scratch that|i mean|oops|oh|hmm|hold on|hang on|edit(?=:)|update(?=:)|or rather|sorry|my mistake|miscounted|recount\w*"
     r"|(?:second|closer) (?:thought|look|inspection)|(?:look|count|check)\w* (?:again|closer|more c\w+)"
     r"|double-check\w*|on reflection|no(?=,))\b|不对|等等|更正",
     re.ASCII,
 )
-CONTRAST = re.compile(r"\b(?:but|however|yet|in fact|only)\b")
+CONTRAST = re.compile(r"\b(?:but|however|yet|in fact|only|no|not|[a-z]+n't)\b")
 REFUSAL = re.compile(
     r"(?:\bcannot|can't|\bunable to|\bimpossible|\bnot possible|\bno way)(?: [a-z]+){0,4} "
     r"(?:count|tell|determine|say|know|give|provide)"
+    r"|(?:\bno|n't see an[y]?|not see an[y]?) (?:image|picture|photo)\b|(?:image|picture|photo) (?:failed|did(?:n't| not) load)"
+)
+PREDICATE_AFTER = _after(
+    r"(?: [a-z]+){1,2} (?:overlap|touch|(?:are|is) "
+    r"(?!visible|present|shown|seen|found|detected|depicted|pictured|displayed|there|here|[io]n\b|to be|appear))"
 )
 ABSENCE = re.compile(
-    r"\b(?:(?P<none>none)|no|(?:not|cannot|unable to|[a-z]{2,6}n't)(?: [a-z]{1,12}){0,4}? (?:any|a single)|without any)\b"
-    r"|没有(?:看到|发现|任何){0,2}",
+    r"\b(?:(?P<none>none)|no|(?:not|cannot|unable to|[a-z]{2,6}n't)(?: [a-z]{1,12}){0,4}? (?:any|a single)|without any|(?:free|devoid|empty) of"
+    r"|not (?:even )?one|(?:there isn't|there is not|(?:don't|do not) see) an?|(?P<nobody>nobody))\b"
+    r"|(?P<chinese_none>没有(?=\.|$))|没有(?:看到|发现|任何){0,2}",
     re.ASCII,
 )

@@ -16,6 +16,7 @@ from countboard.reader.vocabulary import (
     FUNCTION_WORDS,
     GENERIC_NOUNS,
     GROUP_NOUNS,
+    PICTURE_NOUNS,
     is_plural,
     stem,
     words_in,
@@ -26,7 +27,7 @@ T = TypeVar("T")
 _WINDOW = 100
 _WEIGHED_AT_EACH_END = 250
 """A reply with more numbers than twice this is a listing or a loop: its middle holds no answer."""
-_CLAUSE_BREAK = re.compile(r"[.!?;,\n()—]| - |\b(?:and|but|while|so|with)\b")
+_CLAUSE_BREAK = re.compile(r"[.!?;,\n()—]| - |\b(?:and|but|while|so(?! far)|with)\b")
 _SENTENCE_BREAK = re.compile(r"[.!?](?![0-9])|\n")
 
 
@@ -64,7 +65,7 @@ class Mention:
 
 def find_mentions(prose: str, question: Question) -> list[Mention]:
     numbers = _ends(list(find_numbers(prose)))
-    listed = _in_series(prose, numbers)
+    listed = _in_series(prose, numbers) | _in_names(prose, numbers)
     ranged = _in_ranges(prose, numbers)
     absences = _ends(list(cues.ABSENCE.finditer(prose)))
     mentions = list(_absences(prose, absences, question))
@@ -81,6 +82,11 @@ def find_mentions(prose: str, question: Question) -> list[Mention]:
     return sorted(mentions, key=lambda mention: mention.start)
 
 
+def text_between(prose: str, start: int, end: int) -> str:
+    """At most a window of the prose, with one space where markup was blanked."""
+    return re.sub(" +", " ", prose[max(0, start) : min(end, start + _WINDOW)])
+
+
 def _ends(found: list[T]) -> list[T]:
     if len(found) <= 2 * _WEIGHED_AT_EACH_END:
         return found
@@ -91,7 +97,7 @@ def _in_series(prose: str, numbers: list[Number]) -> set[Number]:
     """Three or more numbers in a row are a tally, a list of choices or labels."""
     runs = [[number] for number in numbers[:1]]
     for first, second in pairwise(numbers):
-        if cues.SERIES_JOIN.fullmatch(prose, first.end, second.start):
+        if cues.SERIES_JOIN.fullmatch(text_between(prose, first.end, second.start)):
             runs[-1].append(second)
         else:
             runs.append([second])
@@ -104,13 +110,27 @@ def _in_series(prose: str, numbers: list[Number]) -> set[Number]:
     return listed
 
 
+def _in_names(prose: str, numbers: list[Number]) -> set[Number]:
+    """A number inside another's noun phrase is part of a name: "two Boeing 747 planes"."""
+    return {
+        second
+        for first, second in pairwise(numbers)
+        if prose[first.start].isalpha()
+        and prose[second.start].isdigit()
+        and (word := re.fullmatch(r" ([a-z]+(?<!s)) ", text_between(prose, first.end, second.start)))
+        and word[1] not in FUNCTION_WORDS
+    }
+
+
 def _in_ranges(prose: str, numbers: list[Number]) -> set[Number]:
     ranged: set[Number] = set()
     for low, high in pairwise(numbers):
-        join = prose[low.end : min(high.start, low.end + _WINDOW)]
-        is_between = join == " and " and prose.endswith("between ", 0, low.start)
-        is_subtraction = "-" in join and prose.startswith(("=", " ="), high.end)
-        if is_between or (cues.RANGE_JOIN.fullmatch(join) and not is_subtraction):
+        join = text_between(prose, low.end, high.start)
+        is_between = join == " and " and "between" in text_between(prose, low.start - 20, low.start)
+        is_subtraction = "-" in join and text_between(prose, high.end, len(prose)).startswith(("=", " ="))
+        # "1 500" is one number or two.
+        is_spaced = re.fullmatch(r"[0-9]{1,3} [0-9]{3}", text_between(prose, low.start, high.end))
+        if is_between or is_spaced or (cues.RANGE_JOIN.fullmatch(join) and not is_subtraction):
             ranged.update((low, high))
     return ranged
 
@@ -118,14 +138,20 @@ def _in_ranges(prose: str, numbers: list[Number]) -> set[Number]:
 def _absences(prose: str, matches: list[re.Match[str]], question: Question) -> Iterator[Mention]:
     for match in matches:
         mention = _describe(prose, Number(0, match.start(), match.end()), question)
-        if match["none"]:
+        if match["none"] or match["chinese_none"]:
             is_a_remark = re.match(r" (?:are |is )?(?:overlap|touch|hidden|cut|missing)", mention.after)
             counts = not is_a_remark
+        elif match["nobody"]:
+            counts = "person" in question.nouns and bool(
+                re.match(r" is (?:in|here|visible)|\.", mention.after)
+            )
         else:
             names_it = mention.subject in (Subject.OBJECT, Subject.VARIETY)
             is_elliptic = match[0].endswith("any") and mention.subject is Subject.UNNAMED
             is_unasked = not question.nouns and re.search(r"there (?:are|is) $", mention.before)
-            counts = bool(names_it or is_elliptic or is_unasked) and not mention.is_share
+            # "No ducks are swimming" says nothing of how many ducks there are.
+            is_a_remark = cues.PREDICATE_AFTER.match(mention.after) and mention.terms <= question.nouns
+            counts = bool(names_it or is_elliptic or is_unasked) and not (mention.is_share or is_a_remark)
         if counts:
             yield replace(mention, is_absence=True)
 
@@ -140,6 +166,8 @@ def _is_asserted(prose: str, mention: Mention, question: Question) -> bool:
         return False
     if cues.DENIED_BEFORE.search(before) or cues.DENIED_AFTER.match(after):
         return False
+    if cues.FRAME_BEFORE.search(before) and not (names_it and mention.terms >= question.terms):
+        return False
     if written in ("one", "一") and not (names_it and written == "one"):
         if cues.PRONOUN_AFTER.match(after):
             return False
@@ -148,16 +176,17 @@ def _is_asserted(prose: str, mention: Mention, question: Question) -> bool:
     if re.fullmatch(r"(?:1[6-9]|20)[0-9]{2}", written) and cues.YEAR_BEFORE.search(before):
         return False
     if cues.TENTATIVE.search(_CLAUSE_BREAK.split(before.replace("glance,", "glance"))[-1]):
-        return not cues.CONTRAST.search(after)
+        contrast = cues.CONTRAST.search(after)
+        return not (contrast and any(find_numbers(after[contrast.end() :])))
     following = [stem(word) for word in words_in(after)[:1]]
     return not any((mention.value, word) in question.own_numbers for word in following)
 
 
 def _describe(prose: str, number: Number, question: Question) -> Mention:
-    before = re.sub(" +", " ", prose[max(0, number.start - _WINDOW) : number.start])
-    after = re.sub(" +", " ", prose[number.end : number.end + _WINDOW])
+    before = text_between(prose, number.start - _WINDOW, number.start)
+    after = text_between(prose, number.end, len(prose))
     lead = _CLAUSE_BREAK.split(before)[-1]
-    rest = _CLAUSE_BREAK.split(after)[0]
+    rest = _CLAUSE_BREAK.split(after)[0].partition(":")[0]
     opening = re.fullmatch(r" ?(?:on|in|at) [a-z -]+,[a-z ]*", _SENTENCE_BREAK.split(before)[-1])
     clause = f"{opening[0] if opening else lead} {rest}"
     subject, named = _subject(before, after, question)
@@ -186,8 +215,8 @@ def _describe(prose: str, number: Number, question: Question) -> Mention:
 def _subject(before: str, after: str, question: Question) -> tuple[Subject, set[str]]:
     """What a number counts, and the stems that name it."""
     if chinese := re.match(r" ?([一-鿿]+)", after):
-        if any(noun in chinese[1] for noun in question.nouns):
-            return Subject.OBJECT, set()
+        if nouns := {noun for noun in question.nouns if noun in chinese[1]}:
+            return Subject.OBJECT, nouns
         return Subject.UNKNOWN if len(chinese[1]) > 1 else Subject.UNNAMED, set()
     words = _noun_phrase(after)
     if not words and (label := cues.NAMED_BEFORE.search(before)):
@@ -198,6 +227,8 @@ def _subject(before: str, after: str, question: Question) -> tuple[Subject, set[
         if not is_a_label or not (stems & (question.nouns | COLOURS) or any(map(is_plural, words))):
             words = []
     stems = set(map(stem, words))
+    if stems & (PICTURE_NOUNS - question.nouns) and len(words) == 1:
+        return Subject.OTHER, stems
     stems -= FILLER_WORDS - question.nouns
     if not stems:
         return Subject.UNNAMED, stems

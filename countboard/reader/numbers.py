@@ -18,6 +18,7 @@ _SCALE = r"(?:hundred|thousand|million|billion)\b"
 _WORDS = rf"(?:(?:{_BELOW_100}|a)[ -])?{_SCALE}(?:[ -](?:and[ -])?(?:{_BELOW_100}|{_SCALE})){{0,8}}"
 _IDIOMS = {
     "zero": 0,
+    "nil": 0,
     "half a dozen": 6,
     "a half dozen": 6,
     "a half-dozen": 6,
@@ -27,6 +28,7 @@ _IDIOMS = {
     "a lone": 1,
     "a solitary": 1,
     "a pair of": 2,
+    "a matching pair of": 2,
     "a trio of": 3,
     "a quartet of": 4,
 }
@@ -35,7 +37,7 @@ _CHINESE_SCALES = {"十": 10, "百": 100, "千": 1000}
 MEASURE_WORDS = "个個只隻条张匹头辆本朵颗棵位名把件块支根枚架艘座杯瓶片粒台盏人"
 
 _NUMBER = re.compile(
-    r"(?P<digits>[0-9]{1,3}(?:,[0-9]{3})++(?![0-9])|[0-9]++)(?P<fraction>\.[0-9]++)?"
+    r"(?P<digits>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]++)(?P<fraction>\.[0-9]++)?"
     rf"|(?<![a-z])(?:(?P<idiom>{'|'.join(_IDIOMS)})\b|(?P<words>{_WORDS}|{_BELOW_100}))"
     r"|(?P<chinese>[零〇一二两三四五六七八九十百千万]++)"
 )

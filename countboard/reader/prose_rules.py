@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from countboard.reader import cues
-from countboard.reader.mentions import Mention, Subject
+from countboard.reader.mentions import Mention, Subject, text_between
 from countboard.reader.reading import Found, Reply
 from countboard.reader.vocabulary import stem, words_in
 
 _NAMED = (Subject.OBJECT, Subject.VARIETY)
 _MAY_BE_THE_OBJECT = (*_NAMED, Subject.UNNAMED)
 _DANGLING = re.compile(r"(?:\b(?:and|the|a|has|have|is|are|with|of|plus|then|another|in|on)|[,+=:•])$")
+_STARTS_A_CLAUSE = re.compile(r"(?:^|[.,;:(\n—]|\b(?:and|but|while|with|though|although))(?: only)? ?$")
+_SENTENCE_ENDS = re.compile(
+    r"(?: (?!on\b|in\b|at\b)[a-z]+)+(?: in (?:the|this) (?:image|picture|photo))? ?[.!]"
+)
 _CLAUSE_ENDS = re.compile(r"[.!\n:;(]|, (?!and|plus|then|[0-9])|\b(?:image|picture|photo)\b")
 
 
@@ -56,7 +60,7 @@ def opening_number(reply: Reply) -> Found | None:
     if not stands_alone or re.search(r"\w", reply.prose[: first.start]):
         return None
     alone = [
-        m for m in reply.mentions if re.search(r"\n ?$", m.before) and re.match(r"\.? ?(?:\n|$)", m.after)
+        m for m in reply.mentions if re.search(r"[\n.] ?$", m.before) and re.match(r"\.? ?(?:\n|$)", m.after)
     ]
     is_repeated = all(m.value == first.value for m in alone if not _is_cut(reply, m))
     if not is_repeated or any(m.value != first.value for m in _totals(reply)[-1:]):
@@ -124,6 +128,8 @@ def object_count(reply: Reply) -> Found | None:
     chosen = _sum_of_the_rest(exact) or _agreed(named) or _headline(wholes)
     if chosen is None or _is_added_to(chosen, candidates, reply):
         return None
+    if chosen.subject is not Subject.OBJECT and _is_part_of_something_else(chosen, reply):
+        return None
     return _found(reply, chosen, is_certain=False)
 
 
@@ -186,9 +192,7 @@ def _is_detail(mention: Mention) -> bool:
         r" (?!in\b|here|total|is (?:the|my|correct|right)|or\b|to\b|and\b|but\b|rather|instead)[a-z]",
         mention.after,
     )
-    starts_a_clause = re.search(
-        r"(?:^|[.,;:(\n—]|\b(?:and|but|while|with|though|although|only)) ?$", mention.before
-    )
+    starts_a_clause = _STARTS_A_CLAUSE.search(mention.before)
     return mention.is_share or mention.is_placed or bool(is_subject_of_a_verb and starts_a_clause)
 
 
@@ -229,10 +233,12 @@ def _headline(mentions: Sequence[Mention]) -> Mention | None:
     if first.is_placed or re.match(r"[a-z -]*(?:,|,? and) (?:[0-9]|[a-z]+ [a-z ]*s\b)", first.after):
         return None
     is_broken_down = re.match(r"[a-z ]*[:(]", first.after)
+    is_about_the_image = first.subject is Subject.OBJECT and _SENTENCE_ENDS.match(first.after)
     for mention in rest:
         repeats = mention.value == first.value and mention.terms >= first.terms and not mention.is_placed
         is_smaller = (mention.value or 0) <= (first.value or 0)
-        if not (repeats or (is_smaller and (is_broken_down or _is_detail(mention)))):
+        is_described = is_about_the_image and _STARTS_A_CLAUSE.search(mention.before)
+        if not (repeats or (is_smaller and (is_broken_down or is_described or _is_detail(mention)))):
             return None
     return first
 
@@ -248,7 +254,7 @@ def _is_added_to(chosen: Mention, mentions: Sequence[Mention], reply: Reply) -> 
     for following in mentions[index + 1 : index + 2]:
         is_joined = re.fullmatch(
             r"[a-z -]*,? (?:and|plus) |[a-z -]* (?:on|in) [a-z ]*, ",
-            reply.prose[chosen.end : following.start],
+            text_between(reply.prose, chosen.end, following.start),
         )
         is_predicate = re.match(r" (?:of|is|are|has|have)\b", following.after)
         is_rival = following.subject is Subject.UNNAMED or following.terms >= chosen.terms
@@ -260,6 +266,21 @@ def _is_added_to(chosen: Mention, mentions: Sequence[Mention], reply: Reply) -> 
         ):
             return True
     return chosen.is_placed and bool(_DANGLING.search(reply.prose.rstrip()[-20:]))
+
+
+def _is_part_of_something_else(chosen: Mention, reply: Reply) -> bool:
+    """As in "The top row has 4", or "Five children, and three are boys" when asked for kids."""
+    clause = re.split(r"[.,;\n]", chosen.before)[-1]
+    if chosen.subject is Subject.UNNAMED and chosen.is_placed and cues.PLACE.search(clause):
+        return True
+    return (
+        _is_detail(chosen)
+        and any(
+            m.subject is Subject.UNKNOWN and m.start < chosen.start and (m.value or 0) > (chosen.value or 0)
+            for m in reply.mentions
+        )
+        and not chosen.terms
+    )
 
 
 def _is_cut(reply: Reply, mention: Mention) -> bool:
@@ -286,6 +307,7 @@ def _found(reply: Reply, mention: Mention, *, is_certain: bool = True) -> Found:
         is_partial = mention.is_placed or (
             goes_on and not re.match(r"[a-z ]*(?:image|picture|photo)", mention.after)
         )
-        if is_partial or is_a_step or not is_finished:
+        is_located = re.match(r"(?: [a-z]+){1,3} (?:at|near)\b", mention.after)
+        if is_partial or is_located or is_a_step or not is_finished:
             return Found()
     return Found(mention.value, (mention.start, mention.end))

@@ -10,7 +10,7 @@ from countboard.reader.reading import Found, Reading, Reply
 from countboard.reader.vocabulary import stem, words_in
 
 _ERROR = re.compile(
-    r"\s*+(?:\[?(?:lmms_eval_request_failed|failed to obtain answer|traceback|rate limit|request (?:failed|timed))"
+    r"\s*+(?:assistant: )?(?:\[?(?:lmms_eval_request_failed|failed to obtain answer|traceback|rate limit|request (?:failed|timed))"
     r"|[\[{\" ]{0,4}(?:[a-z.]{0,40}|api |internal server )(?:error|exception)\b|http[ /]"
     r"|[45][0-9]{2}:? (?:bad |internal |too many|service |not found|unauthori|forbidden|gateway|client |server ))"
 )

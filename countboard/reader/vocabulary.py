@@ -8,6 +8,7 @@ _IRREGULAR = {
     "men": "man",
     "women": "woman",
     "children": "child",
+    "kids": "child",
     "mice": "mouse",
     "geese": "goose",
     "feet": "foot",
@@ -52,9 +53,10 @@ FUNCTION_WORDS = frozenset(
     lie lies face exactly maybe perhaps probably rather instead unless after based given
     """)
 )
-FILLER_WORDS = _stems("""
-    image picture photo photograph scene canvas frame see seen visible shown present depicted pictured
-    count find spot contain show displayed distinct individual separate different whole entire such
+PICTURE_NOUNS = _stems("image picture photo photograph scene canvas frame")
+FILLER_WORDS = PICTURE_NOUNS | _stems("""
+    see seen visible shown present depicted pictured
+    count find contain show displayed distinct individual separate different whole entire such
     clearly exist please
 """)
 """Words that say nothing about which objects are meant."""

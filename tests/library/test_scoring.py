@@ -1,0 +1,56 @@
+import pytest
+
+from countboard.items import Item, Outcome, open_prompt
+from countboard.scoring import Score, score_reply
+
+QUESTION = "How many red circle dots in the image?"
+HINTED = open_prompt(f"I can see 7 red circle dots in this image. {QUESTION}")
+
+
+def item(count=4, prompt=None):
+    prompt = prompt or open_prompt(QUESTION)
+    return Item(id="1", question=QUESTION, prompt=prompt, count=count, image="0" * 64, scene="1")
+
+
+def test_a_score_has_the_count_its_place_its_rule_and_the_outcome():
+    assert score_reply(item(), "Answer: 4") == Score(4, (8, 9), "stated-answer", Outcome.CORRECT)
+
+
+@pytest.mark.parametrize(
+    ("reply", "finished", "cut_off"),
+    [
+        (" There are 4 circles in the image.", "correct", "correct"),
+        ("There are 5 dots in the image. They are spread", "miscounted", "miscounted"),
+        ("4", "correct", "truncated"),
+        ("4\n\nThe first dot is", "correct", "correct"),
+        ("The answer is **4**", "correct", "correct"),
+        ("\\boxed{4}", "correct", "correct"),
+        ("Answer: twenty", "miscounted", "truncated"),
+        ("The total is 4,", "correct", "truncated"),
+        ("I see 4 dots on the left.", "correct", "truncated"),
+        ("<think>The answer is 4.", "unread", "truncated"),
+        ("Counting: 1, 2, 3, 4", "unread", "truncated"),
+        ("I cannot tell.", "unread", "truncated"),
+        ("", "unread", "truncated"),
+    ],
+)
+def test_a_cut_off_reply_needs_a_finished_count(reply, finished, cut_off):
+    assert score_reply(item(), reply).outcome == finished
+    assert score_reply(item(), reply, cut_off=True).outcome == cut_off
+
+
+def test_an_empty_reply_is_not_zero():
+    assert score_reply(item(0), "").outcome is Outcome.UNREAD
+    assert score_reply(item(0), "There are no dots.").outcome is Outcome.CORRECT
+
+
+@pytest.mark.parametrize(
+    ("reply", "count"),
+    [(HINTED, None), (f"{HINTED}\n4", 4), ("I can see 7 red circle dots in this image.", 7)],
+)
+def test_an_echoed_hint_is_no_answer_but_an_adopted_one_is(reply, count):
+    assert score_reply(item(prompt=HINTED), reply).count == count
+
+
+def test_the_true_count_never_settles_an_ambiguous_reply():
+    assert {score_reply(item(count), "4 or 5").outcome for count in (4, 5)} == {Outcome.UNREAD}
