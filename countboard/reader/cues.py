@@ -12,17 +12,22 @@ def _after(pattern: str) -> re.Pattern[str]:
 
 
 _HEDGES = (
-    r"(?:[\s:=~≈\"'|{(—]|- |\b(?:about|around|roughly|approximately|approx\.|exactly|only|just|probably|likely"
+    r"(?:[\s:=~≈\"'|{(—]|- |\b(?:about|around|roughly|approximately|approx\.|exactly|only|just|probably"
+    r"|likely"
     r"|really|actually|indeed|therefore|thus|still|now|maybe|perhaps|closer to|a total of)(?![a-z])){0,12}"
 )
 _IS = r"(?:'s|\b(?:is|are|was|would be|will be|should be|must be|comes? (?:out )?to|to be|becomes|remains))"
-_THERE_ARE = r"(?:,? ?(?:there(?: are| is|'s| were)|i (?:can )?(?:count|see|get|have|find|found|counted)|we (?:have|get)|it(?:'s| is)|that(?:'s| is)|the [a-z]+ (?:has|shows|contains)))"
+_THERE_ARE = (
+    r"(?:,? ?(?:there(?: are| is|'s| were)|i (?:can )?(?:count|see|get|have|find|found|counted)|we (?:have"
+    r"|get)|it(?:'s| is)|that(?:'s| is)|the [a-z]+ (?:has|shows|contains)))"
+)
 
 # Numbers that count nothing, or that the reply does not assert.
 NOT_A_COUNT_BEFORE = _before(
     r"[a-z#$€£¥_]\Z|[a-z]-\Z|[0-9][:/]\Z|[0-9] ?[x×] ?(?=\Z)|[0-9] by|第"
     r"|\b(?:step|row|column|line|figure|fig\.|image|photo|page|level|group|cluster|quadrant|section|option"
-    r"|route|gate|platform|room|size|age|aged|version|(?<=[a-z] )no\.|(?<!\bthe )number|numbered|labell?ed|marked|reads?|reading"
+    r"|route|gate|platform|room|size|age|aged|version|(?<=[a-z] )no\.|(?<!\bthe )number|numbered|labell?ed"
+    r"|marked|reads?|reading"
     r"|jersey|id|index) \"?\Z"
     r"|\b(?:confidence|probability|score|certainty|radius|diameter|width|height|resolution|id|[xy])"
     r"(?: level| score)?(?: of| is)?[ :=\"]*"
@@ -39,26 +44,34 @@ PRONOUN_BEFORE = _before(
     r"|\b(?:a|an|the|each|another|this|that) [a-z]+(?<!s)|(?:这是|这|那|每|同|另|是)"
 )
 PRONOUN_AFTER = _after(
-    r" (?:of (?:[0-9]|two|three|several|many)|by one|at a time|another|after|can|could|might|would|must|cannot|moment|second|thing|more time)\b"
+    r" (?:of (?:[0-9]|two|three|several|many)|by one|at a time|another|after|can|could|might|would|must"
+    r"|cannot|moment|second|thing|more time)\b"
     r"|[张幅].{0,4}[图照]"
 )
 DENIED_BEFORE = _before(
     r"(?:\bnot|n't|\bcannot|\bnever)(?: (?:see|count|find|have|contain|show|be|quite|actually|exactly|really"
     r"|confirm|think|believe|say|it|it's|is|agree|with|that|there|are|get|the|all|just|only))*"
-    r"|\b(?:rather than|instead of|as opposed to|contrary to|despite|unlike|no(?! *\n))(?: the| your)?(?: [a-z]+ed)?"
-    r"|\b(?:even|i (?:first |earlier )?(?:said|wrote)|disagree with|claim of|give or take|plus or minus|off by)|±|\+/-|不是|而非"
+    r"|\b(?:rather than|instead of|as opposed to|contrary to|despite|unlike|no(?! *\n))(?: the"
+    r"| your)?(?: [a-z]+ed)?"
+    r"|\b(?:even|i (?:first |earlier )?(?:said|wrote)|disagree with"
+    r"|claim of|background of|give or take|plus or minus"
+    r"|off by)|±|\+/-|不是|而非"
     r"|\b(?:you|your|user|prompt|question|hint|caption)\b(?:'ve|'d)?(?: (?!right|correct)[a-z]+){0,2} "
-    r"(?:said|says?|mention\w*|suggest\w*|claim\w*|stat\w+|count(?:ed)?|saw|thought|think|believe|told|indicat\w+"
+    r"(?:said|says?|mention\w*|suggest\w*|claim\w*|stat\w+|count(?:ed)?|saw|thought|think|believe|told"
+    r"|indicat\w+"
     r"|reported|expect\w*|guess\w*|estimate|figure|noted)(?: (?!but|i\b)[a-z]+){0,5}"
     r"|\b(?:while|although|though|if) you(?: [a-z]+){1,3}"
 )
 FRAME_BEFORE = _before(r"(?:\bout of|(?:^|[.,;!\n]) ?of|\bamong)(?: the| these| those)?|\bof (?:the|your)")
 DENIED_AFTER = _after(
-    r"(?: [a-z]+){0,3} (?:(?:is|was|would be|seems) (?:wrong|incorrect|an? (?:over|under|mis|error)|not (?:right|correct|accurate)|too |off)"
-    r"|isn't (?:right|correct)|(?:that )?you (?:said|mention|suggest|claim|state))|(?: [a-z]+){0,2}\? ?(?:no|not)\b"
+    r"(?: [a-z]+){0,3} (?:(?:is|was|would be|seems) (?:wrong|incorrect|an? (?:over|under|mis|error)"
+    r"|not (?:right|correct|accurate)|too |off)"
+    r"|isn't (?:right|correct)|(?:that )?you (?:said|mention|suggest|claim|state))"
+    r"|(?: [a-z]+){0,2}\? ?(?:no|not)\b"
 )
 TENTATIVE = re.compile(
-    r"\b(?:at first|first glance|initially|originally|(?<!second )thought|would (?:hold|have|give|make)|normally|usually"
+    r"\b(?:at first|first glance|initially|originally|(?<!second )thought|would (?:hold|have|give|make)"
+    r"|normally|usually"
     r"|typically|(?:room|space|slots) for|(?:going|about|tempted) to say|(?:seem|look)(?:s|ed)? like)\b"
 )
 
@@ -68,10 +81,12 @@ BOUND_BEFORE = _before(
     r"|[<≥≤]|(?<![-=\n])>|(?<![^\s(:=])-\Z|\bminus(?<![a-z0-9] minus)|\bnegative|(?<![a-z0-9.])\.\Z|超过|至少"
 )
 BOUND_AFTER = _after(
-    r"\+(?! ?[0-9])|(?: [a-z]+)? or (?:more|fewer|less)\b| and a half|[½¼¾]|-plus|[多几余]|\^|(?: [a-z]+)? at (?:least|most)"
+    r"\+(?! ?[0-9])|(?: [a-z]+)? or (?:more|fewer|less)\b| and a half|[½¼¾]|-plus|[多几余]|\^"
+    r"|(?: [a-z]+)? at (?:least|most)"
 )
 RANGE_JOIN = re.compile(
-    r"(?: ?[-~] ?|到|至|.?或者?|(?: [a-z]+){0,2}? ?,? (?:or|to|through|or maybe|or possibly|or perhaps|maybe|possibly|perhaps) )"
+    r"(?: ?[-~] ?|到|至|.?或者?|(?: [a-z]+){0,2}? ?,? (?:or|to|through|or maybe|or possibly|or perhaps"
+    r"|maybe|possibly|perhaps) )"
 )
 SERIES_JOIN = re.compile(r" ?(?:,|\.\.\.|…|, and|, or|and|or)? ?")
 
@@ -80,7 +95,8 @@ SHARE_AFTER = _after(r" (?:of\b|(?:[a-z]+ ){0,2}?(?:each(?! [a-z]{3})|apiece|per
 EXTRA_AFTER = _after(r" (?:more|extra|additional|other|others|further|fewer|less)\b")
 SHARE_BEFORE = _before(
     r"\b(?:another|other|remaining|including|missed|missing|overlooked|except|of which|of them|of these)[ ,]*"
-    r"|\b(?:rows|columns|groups|clusters|stacks|piles|sets|packs|boxes|bunches|lines) (?:of|with)|\b(?:each|every)(?: [a-z]+)? "
+    r"|\b(?:rows|columns|groups|clusters|stacks|piles|sets|packs|boxes|bunches|lines) (?:of|with)|\b(?:each"
+    r"|every)(?: [a-z]+)? "
     r"(?:with|has|have|having|contain\w*|hold\w*)"
     r"|其中.{0,3}|每.{0,4}"
 )
@@ -99,27 +115,33 @@ LIST_ITEM_BEFORE = re.compile(r"(?:(?:^|\n) ?[-*+|]|•)[^\n]*$")
 
 # Numbers that the reply puts forward as its result.
 ANSWER_BEFORE = _before(
-    rf"(?:\b(?:answer|final (?:count|total|number|tally|result)|(?:best|my) (?:estimate|guess)|verdict|conclusion"
+    rf"(?:\b(?:answer|final (?:count|total|number|tally|result)|(?:best|my) (?:estimate|guess)|verdict"
+    rf"|conclusion"
     rf"|(?:correct|actual|true|real|the right) (?:count|number|total))(?:(?: [a-z]+){{0,7}}? ?{_IS})?"
     rf"|\b(?:closest|nearest)(?: [a-z0-9]+){{0,7}} is"
     r"|\b(?:go(?:ing)? with|settle on|(?:i|i'll|i'd|i will|i would) (?:pick|choose|select|say))"
     rf"|答案[是为]?){_HEDGES}(?:{_THERE_ARE}{_HEDGES})?(?:\(?[a-l][.)])?"
 )
 TOTAL_BEFORE = _before(
-    rf"(?:(?<!running )\b(?:total(?:s|l?ing)?(?! so far)|sum|altogether|all together|in all|overall|combined|together|all told)"
-    rf"(?: of| to|(?: [a-z]+){{0,8}}? ?(?:{_IS}|:))?|共有?|合计|总计|总数[是为]?){_HEDGES}(?:{_THERE_ARE}{_HEDGES})?"
+    rf"(?:(?<!running )\b(?:total(?:s|l?ing)?(?! so far)|sum|altogether|all together|in all|overall"
+    rf"|combined|together|all told)"
+    rf"(?: of| to|(?: [a-z]+){{0,8}}? ?(?:{_IS}|:))?|共有?|合计|总计"
+    rf"|总数[是为]?){_HEDGES}(?:{_THERE_ARE}{_HEDGES})?"
 )
 TOTAL_AFTER = _after(
     r"(?: (?!and\b|with\b)[a-z-]+){0,4}? \(?(?:total|in all|altogether|overall|combined|all told)\b(?!:)"
 )
 RESULT_BEFORE = _before(
-    r"(?:=|→|->|\b(?:equals?|makes?|making|gives?|giving|leaves|leaving|yields?|(?:comes?|adds? up|amounts?|sums?) to"
-    r"|which is|that(?:'s| is)|i\.e\.,?|results? (?:in|is)|resulting in|brings? (?:it|the [a-z]+) to)(?: us| it| me)?"
+    r"(?:=|→|->|\b(?:equals?|makes?|making|gives?|giving|leaves|leaving|yields?|(?:comes?|adds? up|amounts?"
+    r"|sums?) to"
+    r"|which is|that(?:'s| is)|i\.e\.,?|results? (?:in|is)|resulting in|brings? (?:it|the [a-z]+) to)(?: us"
+    r"| it| me)?"
     rf"|\b(?:so|thus|therefore|hence|in summary|in short),?(?: [a-z']+){{0,9}}?|所以.{{0,4}}){_HEDGES}"
 )
 NAMED_BEFORE = re.compile(rf"(?:([a-z][a-z ]*?) ?(?:{_IS}|[:=|]|\" ?:)){_HEDGES}$")
 CORRECTION = re.compile(
-    r"\b(?:wait(?! (?:on|at|for|in|by|near|to|outside)\b)|actually|correction|make that|scratch that|i mean|oops|oh|hmm|hold on|hang on|edit(?=:)|update(?=:)|or rather|sorry|my mistake|miscounted|recount\w*"
+    r"\b(?:wait(?! (?:on|at|for|in|by|near|to|outside)\b)|actually|correction|make that|scratch that|i mean"
+    r"|oops|oh|hmm|hold on|hang on|edit(?=:)|update(?=:)|or rather|sorry|my mistake|miscounted|recount\w*"
     r"|(?:second|closer) (?:thought|look|inspection)|(?:look|count|check)\w* (?:again|closer|more c\w+)"
     r"|double-check\w*|on reflection|no(?=,))\b|不对|等等|更正",
     re.ASCII,
@@ -128,14 +150,17 @@ CONTRAST = re.compile(r"\b(?:but|however|yet|in fact|only|no|not|[a-z]+n't)\b")
 REFUSAL = re.compile(
     r"(?:\bcannot|can't|\bunable to|\bimpossible|\bnot possible|\bno way)(?: [a-z]+){0,4} "
     r"(?:count|tell|determine|say|know|give|provide)"
-    r"|(?:\bno|n't see an[y]?|not see an[y]?) (?:image|picture|photo)\b|(?:image|picture|photo) (?:failed|did(?:n't| not) load)"
+    r"|(?:\bno|n't see an[y]?|not see an[y]?) (?:image|picture|photo)\b|(?:image|picture|photo) (?:failed"
+    r"|did(?:n't| not) load)"
 )
 PREDICATE_AFTER = _after(
     r"(?: [a-z]+){1,2} (?:overlap|touch|(?:are|is) "
-    r"(?!visible|present|shown|seen|found|detected|depicted|pictured|displayed|there|here|[io]n\b|to be|appear))"
+    r"(?!visible|present|shown|seen|found|detected|depicted|pictured|displayed|there|here|[io]n\b|to be"
+    r"|appear))"
 )
 ABSENCE = re.compile(
-    r"\b(?:(?P<none>none)|no|(?:not|cannot|unable to|[a-z]{2,6}n't)(?: [a-z]{1,12}){0,4}? (?:any|a single)|without any|(?:free|devoid|empty) of"
+    r"\b(?:(?P<none>none)|no|(?:not|cannot|unable to|[a-z]{2,6}n't)(?: [a-z]{1,12}){0,4}? (?:any|a single)"
+    r"|without any|(?:free|devoid|empty) of"
     r"|not (?:even )?one|(?:there isn't|there is not|(?:don't|do not) see) an?|(?P<nobody>nobody))\b"
     r"|(?P<chinese_none>没有(?=\.|$))|没有(?:看到|发现|任何){0,2}",
     re.ASCII,

@@ -139,8 +139,7 @@ def _absences(prose: str, matches: list[re.Match[str]], question: Question) -> I
     for match in matches:
         mention = _describe(prose, Number(0, match.start(), match.end()), question)
         if match["none"] or match["chinese_none"]:
-            is_a_remark = re.match(r" (?:are |is )?(?:overlap|touch|hidden|cut|missing)", mention.after)
-            counts = not is_a_remark
+            counts = not re.match(r" (?:are |is )?(?:overlap|touch|hidden|cut|missing)", mention.after)
         elif match["nobody"]:
             counts = "person" in question.nouns and bool(
                 re.match(r" is (?:in|here|visible)|\.", mention.after)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from text_to_num import text2num
+from text_to_num import text2num  # type: ignore[import-untyped]
 
 from countboard.limits import MAX_COUNT
 
@@ -81,7 +81,7 @@ def _value(match: re.Match[str]) -> int | None:
     if match["chinese"]:
         return _chinese_value(match["chinese"])
     try:
-        return text2num(re.sub(r"^a\b", "one", match["words"]).replace("-", " "), "en")
+        return int(text2num(re.sub(r"^a\b", "one", match["words"]).replace("-", " "), "en"))
     except ValueError:
         return None
 

@@ -10,9 +10,11 @@ from countboard.reader.reading import Found, Reading, Reply
 from countboard.reader.vocabulary import stem, words_in
 
 _ERROR = re.compile(
-    r"\s*+(?:assistant: )?(?:\[?(?:lmms_eval_request_failed|failed to obtain answer|traceback|rate limit|request (?:failed|timed))"
+    r"\s*+(?:assistant: )?(?:\[?(?:lmms_eval_request_failed|failed to obtain answer|traceback|rate limit"
+    r"|request (?:failed|timed))"
     r"|[\[{\" ]{0,4}(?:[a-z.]{0,40}|api |internal server )(?:error|exception)\b|http[ /]"
-    r"|[45][0-9]{2}:? (?:bad |internal |too many|service |not found|unauthori|forbidden|gateway|client |server ))"
+    r"|[45][0-9]{2}:? (?:bad |internal |too many|service |not found|unauthori|forbidden|gateway|client "
+    r"|server ))"
 )
 _MARKS = (
     re.compile(r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{[^{}]{0,80}\}){0,80})\}"),

@@ -54,3 +54,26 @@ def test_an_echoed_hint_is_no_answer_but_an_adopted_one_is(reply, count):
 
 def test_the_true_count_never_settles_an_ambiguous_reply():
     assert {score_reply(item(count), "4 or 5").outcome for count in (4, 5)} == {Outcome.UNREAD}
+
+
+FOREGROUND = "How many objects are in the foreground of the image? Ignore the background and any pattern."
+DESCRIBED = "How many solid black circles are on the checkerboard background?"
+CLOSED = "How many human figures are in the image?\nChoose from 1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 67, 100."
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply", "count"),
+    [
+        (FOREGROUND, "There are 12 black circles in the foreground.", 12),
+        (FOREGROUND, "There are no objects in the foreground.", 0),
+        (FOREGROUND, "I see five circles on a background of 64 squares.", 5),
+        (DESCRIBED, "There are 8 circles on the 16x16 checkerboard background.", 8),
+        (DESCRIBED, "There are no black circles on the checkerboard background.", 0),
+        (CLOSED, "There are 13 people.", 13),
+        (CLOSED, "Choose from 1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 67, 100.", None),
+        (CLOSED, "Between **20** and **30**.", None),
+        (CLOSED, "<think>A lone figure.</think>\n1.", 1),
+    ],
+)
+def test_replies_to_long_and_closed_prompts_are_read(prompt, reply, count):
+    assert score_reply(item(prompt=prompt), reply).count == count

@@ -10,8 +10,9 @@ from countboard.reader import read_cut_off
 
 QUESTION = "How many dots are there in the image?"
 PIECES = [
-    *["0", "1", "7", "12", "1,200", "3.5", "one", "twenty", "hundred", "dozen", "a", "no", "none", "not", "of", "dots", "red", "total", "answer", "wait", "so"],
-    *['<think>', '</think>', '<answer>', '</answer>', '\\boxed{', '{', '}', '"count":', '**', '1.', '2.', '(B)', '二十', '个', '没有', '８', 'İ', 'ß'],
+    *("0", "1", "7", "12", "1,200", "3.5", "one", "twenty", "hundred", "dozen", "a", "no", "none", "not"),
+    *("of", "dots", "red", "total", "answer", "wait", "so", "<think>", "</think>", "<answer>", "</answer>"),
+    *("\\boxed{", "{", "}", '"count":', "**", "1.", "2.", "(B)", "二十", "个", "没有", "８", "İ", "ß"),
     *" \n.,:-=+\0\ud800",
     "How many ",
     QUESTION,
