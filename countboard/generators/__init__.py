@@ -10,7 +10,7 @@ from typing import Protocol
 
 from PIL import Image
 
-from countboard.generators import countingtricks
+from countboard.generators import can_vlms_count, countingtricks, numerosityvlm
 from countboard.generators.raster import Mask, Picture
 from countboard.items import Drawing, Item
 
@@ -30,6 +30,8 @@ class _Generator(Protocol):
 
 _REGISTRY: tuple[_Generator, ...] = (
     countingtricks,
+    numerosityvlm,
+    can_vlms_count,
 )
 
 TRACKS: Mapping[str, tuple[str, ...]] = {module.NAME: module.TRACKS for module in _REGISTRY}

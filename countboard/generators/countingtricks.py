@@ -5,10 +5,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from countboard.generators.chance import Chance, scene_seed
-from countboard.generators.placement import scatter
+from countboard.generators.placement import inset, scatter
 from countboard.generators.raster import Colour, Picture, disc
 from countboard.items import Drawing, Item, digest, open_prompt
 
@@ -119,8 +117,7 @@ def circles(drawing: Drawing) -> Iterator[tuple[float, float, float]]:
     case, patch = CASES[drawing["case"]], drawing["patch"]
     base = patch // 2
     chance = Chance(drawing["seed"], "circles")
-    allowed = np.zeros((CELLS, CELLS), np.bool_)
-    allowed[BORDER_CELLS:-BORDER_CELLS, BORDER_CELLS:-BORDER_CELLS] = True
+    allowed = inset(CELLS, BORDER_CELLS)
     for column, row in scatter(Chance(drawing["seed"], "cells"), drawing["count"], allowed, case.spacing):
         # Every case draws all three numbers, so the cases of a scene share their sizes and jitters.
         scale, jitter_x, jitter_y = chance.uniform(0.3, 1.2), _jitter(chance), _jitter(chance)

@@ -1,5 +1,7 @@
 """Random positions that keep objects apart."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from countboard.generators.chance import Chance
@@ -8,21 +10,49 @@ from countboard.generators.raster import Mask
 Point = tuple[int, int]
 """A column and a row."""
 
+# Far more than any track needs: the limit turns a design that cannot fit into an error, not a hang.
+ATTEMPTS = 2000
 
-def scatter(chance: Chance, count: int, allowed: Mask, spacing: int) -> list[Point]:
-    """Pick `count` allowed points, any two of them at least `spacing` apart along one axis or both.
+
+def inset(side: int, border: int) -> Mask:
+    """The points of a square grid, less `border` rings at its edge."""
+    allowed = np.zeros((side, side), np.bool_)
+    allowed[border : side - border, border : side - border] = True
+    return allowed
+
+
+def scatter(
+    chance: Chance, count: int, allowed: Mask, spacing: int, anchors: Sequence[Point] = ()
+) -> list[Point]:
+    """Pick `count` allowed points that are at least `spacing` apart, beginning with the anchors.
 
     Each point is uniform over those still free. A layout that runs out of room starts again rather than
-    come up short, so the caller must allow room for `count` points.
+    come up short.
     """
+    for _ in range(ATTEMPTS):
+        points = _attempt(chance, count, allowed, spacing, anchors)
+        if len(points) == count:
+            return points
+    raise ValueError(f"There is no room for {count} points that are {spacing} apart.")
+
+
+def _attempt(
+    chance: Chance, count: int, allowed: Mask, spacing: int, anchors: Sequence[Point]
+) -> list[Point]:
+    offsets = np.arange(-spacing, spacing + 1)
+    far_enough = np.add.outer(offsets * offsets, offsets * offsets) >= spacing * spacing
+    # The padding lets `far_enough` lie over a point at the edge.
+    free = np.pad(allowed, spacing)
     points: list[Point] = []
-    free = allowed.copy()
     while len(points) < count:
-        choices = np.flatnonzero(free)
-        if not choices.size:
-            points, free = [], allowed.copy()
-            continue
-        y, x = divmod(int(choices[chance.below(choices.size)]), free.shape[1])
-        free[max(0, y - spacing + 1) : y + spacing, max(0, x - spacing + 1) : x + spacing] = False
+        if len(points) < len(anchors):
+            x, y = anchors[len(points)]
+        else:
+            choices = np.flatnonzero(free)
+            if not choices.size:
+                break
+            row, column = divmod(int(choices[chance.below(choices.size)]), free.shape[1])
+            x, y = column - spacing, row - spacing
+        free[y : y + offsets.size, x : x + offsets.size] &= far_enough
         points.append((x, y))
     return points
