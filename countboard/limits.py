@@ -33,3 +33,7 @@ MAX_FACTOR_LEVELS = 200
 MAX_ENDPOINT_RESPONSE_BYTES = 20 * MB
 MAX_UPLOAD_FILES = 200
 """The files in a zip of replies."""
+MAX_LINES = 5_000_000
+"""Of a text file, blank lines and the lines inside a cell included."""
+MAX_PARSED_VALUES = 5_000_000
+"""In one JSON value, CSV row or sheet. Empty values cost little to send and much memory to hold."""

@@ -143,10 +143,15 @@ def _model_text(row: Row, column: str | None) -> str | None:
 
 
 def _bounded(row: Row, column: str | None, limit: int) -> str | None:
-    text = row.text(column)
+    text = _plain_spaces(row.text(column))
     if len(text) > limit:
         raise row.problem(f"{column!r} is over {limit:,} characters long ({shown(text)}). Shorten it.")
     return text or None
+
+
+def _plain_spaces(text: str) -> str:
+    """No-break spaces come with pasted text. They look like spaces, but a model gets other tokens."""
+    return text.replace("\xa0", " ")
 
 
 def _factors(row: Row) -> dict[str, str]:
@@ -158,7 +163,7 @@ def _factors(row: Row) -> dict[str, str]:
             factors[named[1]] = row.text(column)
     for name, level in _factor_object(row).items():
         factors[as_text(name)] = as_text(level).strip()
-    return {name: level for name, level in factors.items() if name and level}
+    return {name: _plain_spaces(level) for name, level in factors.items() if name and level}
 
 
 def _factor_object(row: Row) -> Mapping[object, object]:

@@ -9,7 +9,7 @@ from countboard.tables.rows import shown, whole_number
 
 def disagreement(row: ReplyRow, item: Item) -> str | None:
     """What shows that the row comes from another copy of the benchmark."""
-    if row.target and _number(row.target) != item.count:
+    if row.target and not _states(row.target, item.count):
         return f"the true count is {shown(row.target)}, and item {item.id} has {item.count}"
     if row.question and plain_words(item.question) not in plain_words(row.question):
         return f"the question is {shown(row.question)}, and item {item.id} asks {shown(item.question)}"
@@ -34,14 +34,14 @@ def _bare(text: str) -> str:
     return " ".join(without_placeholder(text).split())
 
 
-def _number(target: str) -> int | None:
-    """A true count in digits or words, perhaps as a list of one."""
+def _states(target: str, count: int) -> bool:
+    """Whether a target is the count, in digits or words, perhaps as a list of one."""
     from text_to_num import text2num
 
     target = target.strip("[]'\" ")
-    if (number := whole_number(target)) is not None:
-        return number
+    if whole_number(target) == count or target.replace(".", ",") == f"{count:,}":
+        return True
     try:
-        return int(text2num(target[:200].lower(), "en"))
+        return int(text2num(target[:200].lower(), "en")) == count
     except ValueError:
-        return None
+        return False

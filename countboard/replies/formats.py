@@ -16,6 +16,8 @@ _REPLY = (
 )
 _TARGET = ("true_count", "target", "gold", "ground_truth", "gt")
 _NO_ERROR = ("", "0", "false", "none", "null", "nan")
+# Writers of XLSX cut a longer reply to this length without a word.
+_FULL_EXCEL_CELL = 32_767
 
 COLUMNS = ("id", "reply", *_ID, *_REPLY, "index", "answer", "question", "doc_id", "filtered_resps", "img_id")
 
@@ -97,12 +99,18 @@ def _plain(row: Row, key_column: str, reply_column: str) -> ReplyRow:
         key=key_of(row, key_column),
         text=text,
         failure=failure,
-        cut_off=out_of_tokens(row.values.get("finish_reason") or row.values.get("stop_reason"))
-        or row.flag("cut_off", default=False)
-        or row.flag("truncated", default=False)
-        or row.text("outcome") == "truncated",
+        cut_off=_says_cut_off(row) or (isinstance(value, str) and len(value) == _FULL_EXCEL_CELL),
         question=row.text("question"),
         prompt=row.text("prompt"),
+    )
+
+
+def _says_cut_off(row: Row) -> bool:
+    return (
+        out_of_tokens(row.values.get("finish_reason") or row.values.get("stop_reason"))
+        or row.flag("cut_off", default=False)
+        or row.flag("truncated", default=False)
+        or row.text("outcome") == "truncated"
     )
 
 

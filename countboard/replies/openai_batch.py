@@ -35,8 +35,9 @@ def batch_result(row: Row) -> ReplyRow:
         return ReplyRow(where=row.where, key=key, failure=f"HTTP {status}: {cause}" if status else cause)
     choices = body.get("choices")
     if not isinstance(choices, list) or len(choices) != 1 or "message" not in _fields(choices[0]):
+        found = shown(as_text(response.get("body")))
         raise row.problem(
-            f"the response is not a chat completion with one choice ({shown(as_text(response.get('body')))}). "
+            f"the response is not a chat completion with one choice ({found}). "
             "Run the batch against /v1/chat/completions, with n = 1."
         )
     message, reason = _fields(choices[0]["message"]), choices[0].get("finish_reason")

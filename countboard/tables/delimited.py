@@ -40,10 +40,21 @@ def _top(start: str, separator: str) -> list[list[str]]:
 def _grid(
     lines: Iterator[str], file_name: str, separator: str, spaced: bool
 ) -> Iterator[tuple[str, list[str]]]:
+    separators = 0
+
+    def bounded() -> Iterator[str]:
+        """The reader builds a whole row, from any number of lines, before its width can be checked."""
+        nonlocal separators
+        for line in lines:
+            separators += line.count(separator)
+            if separators > limits.MAX_PARSED_VALUES:
+                raise FileProblem(f"{where} has over {limits.MAX_PARSED_VALUES:,} values. Check its quotes.")
+            yield line
+
     # Without `strict`, a quote that is never closed swallows the rows after it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+    reader = csv.reader(bounded(), delimiter=separator, skipinitialspace=spaced, strict=True)
     for number in count(1):
-        line = reader.line_num + 1
+        line, separators = reader.line_num + 1, 0
         where = f"{file_name}, row {number}" + (f" (line {line})" if line != number else "")
         try:
             cells = next(reader, None)

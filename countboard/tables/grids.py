@@ -6,6 +6,7 @@ from countboard.errors import FileProblem
 from countboard.tables.rows import Row, column_name, column_names, listed, shown
 
 ROWS_ABOVE_HEADER = 50
+_CODE_FENCE = "```"
 
 
 class OtherTable(FileProblem):
@@ -35,11 +36,11 @@ def no_header(file_name: str, rows: Iterable[Sequence[str]], columns: Collection
 def named_rows(grid: Iterator[tuple[str, list[str]]]) -> Iterator[Row]:
     """Rows from places and cells, of which the first is the header."""
     where, headings = next(grid, ("", []))
-    names = column_names(where, headings)
-    while names and not names[-1]:
-        names.pop()
+    width = max((position for position, heading in enumerate(headings, 1) if heading.strip()), default=0)
+    names = column_names(where, headings[:width])
+    blank_row = dict.fromkeys(names, "")
     for where, cells in grid:
-        is_blank = not any(cell.strip() for cell in cells)
+        is_blank = "".join(cells).strip() in ("", _CODE_FENCE)
         # Files that were joined end to end repeat their header.
         if is_blank or [cell.lstrip("\ufeff") for cell in cells] == headings:
             continue
@@ -48,5 +49,6 @@ def named_rows(grid: Iterator[tuple[str, list[str]]]) -> Iterator[Row]:
                 f"{where}: {shown(stray)} is beyond the last named column. "
                 "Name its column, or put quotes around a value that holds the separator."
             )
-        cells = cells + [""] * (len(names) - len(cells))
-        yield Row(where, {name: cell for name, cell in zip(names, cells, strict=False) if name})
+        values = blank_row | dict(zip(names, cells, strict=False))
+        values.pop("", None)  # A column with no name, such as pandas' index.
+        yield Row(where, values)

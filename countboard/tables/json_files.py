@@ -13,11 +13,17 @@ from countboard.errors import FileProblem
 from countboard.tables import text
 from countboard.tables.rows import Row, as_text, column_name, listed, row_of, shown
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+# Between values there may be comments, and the fence around text copied from a chat or a README.
+_SPACE = re.compile(r"(?:[\s\ufeff]+|(?:```|//|#)[^\r\n]*)*+")
+_START = re.compile(_SPACE.pattern + r'(?:\{|\[\s*[\[\]{"])')
+
+
+def is_json(stream: IO[bytes]) -> bool:
+    return _START.match(text.start(stream)) is not None
 
 
 def json_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> Iterator[Row]:
-    for line, value in json_values(stream, file_name):
+    for line, value in _values(stream, file_name):
         where = f"{file_name}, line {line}"
         entries = _entries(value, where, columns)
         if entries is None:
@@ -27,10 +33,12 @@ def json_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> It
             yield row_of(f"{file_name if line == 1 else where}, entry {number}", entry)
 
 
-def json_values(stream: IO[bytes], file_name: str) -> Iterator[tuple[int, Any]]:
+def _values(stream: IO[bytes], file_name: str) -> Iterator[tuple[int, Any]]:
     """Each top-level value with its line. JSONL streams; from an indented value on, the rest is one piece."""
     lines = text.lines(stream, file_name)
     for number, line in enumerate(lines, 1):
+        if line.isspace():
+            continue
         try:
             values = list(_decoded(line, file_name, number))
         except _Unfinished:
@@ -46,6 +54,11 @@ class _Unfinished(FileProblem):
 
 
 def _decoded(source: str, file_name: str, line: int) -> Iterator[tuple[int, Any]]:
+    if sum(map(source.count, ",[{")) > limits.MAX_PARSED_VALUES:
+        raise FileProblem(
+            f"{file_name}, line {line}: the JSON holds over {limits.MAX_PARSED_VALUES:,} values. "
+            "Write it as JSONL, one row to a line."
+        )
     end = counted = 0
     while (start := _skip_space(source, end)) < len(source):
         line += source.count("\n", counted, start)

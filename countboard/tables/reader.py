@@ -8,14 +8,12 @@ from typing import IO
 from countboard import limits
 from countboard.archives import Zip, is_zip, peek, reading
 from countboard.errors import FileProblem
-from countboard.tables import text
 from countboard.tables.delimited import delimited_rows
-from countboard.tables.json_files import json_rows
+from countboard.tables.json_files import is_json, json_rows
 from countboard.tables.rows import Row, storable
 from countboard.tables.workbooks import workbook_rows
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson")
-_JSON_START = re.compile(r"[\s\ufeff]*(\{|\[\s*[\[\]{\"])")
 _OTHER_FORMATS = {
     rb"\x80[\x02-\x05]|\([dl]p0\n": "a Python pickle, which is never opened because it can run code",
     rb"\xd0\xcf\x11\xe0": "an old XLS workbook, or one with a password",
@@ -55,6 +53,6 @@ def _rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> Iterat
     if is_zip(stream):
         Zip(stream, file_name, limit=limits.MAX_DOCUMENT_BYTES)  # Refuses a workbook that unpacks too large.
         return workbook_rows(stream, file_name, columns)
-    if _JSON_START.match(text.start(stream)):
+    if is_json(stream):
         return json_rows(stream, file_name, columns)
     return delimited_rows(stream, file_name, columns)

@@ -16,6 +16,7 @@ from countboard.errors import FileProblem
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # `1.000` and `1,000` are one in some countries and a thousand in others, so three zeros are refused.
 _WHOLE_NUMBER = re.compile(r"'?\+?([0-9]{1,18})(?:[.,](?!000$)0*)?")
+_SPACED_THOUSANDS = re.compile(r"[0-9]{1,3}(?: [0-9]{3})+")
 _SCIENTIFIC = re.compile(r"[0-9](?:\.[0-9]{1,20})?[eE]\+?[0-9]{1,2}")
 _YES = frozenset({"true", "yes", "y", "t", "1", "1.0"})
 _NO = frozenset({"false", "no", "n", "f", "0", "0.0"})
@@ -120,7 +121,7 @@ def as_text(value: object) -> str:
     """A value as a person would type it: the number 5.0 is `5`, and null is empty."""
     match value:
         case str():
-            return storable(value)
+            return storable(value.rstrip("\x00"))  # Fixed-width exports pad with NUL.
         case None:
             return ""
         case bool():
@@ -149,7 +150,9 @@ def storable(text: str) -> str:
 
 def whole_number(text: str) -> int | None:
     """The value of `5`, `5.0`, `5,0` or `5.0e+00`; None for anything else."""
-    text = unicodedata.normalize("NFKC", text[:64]).strip() if len(text) <= 64 else ""
+    text = unicodedata.normalize("NFKC", text).strip() if len(text) <= 64 else ""
+    if _SPACED_THOUSANDS.fullmatch(text):
+        text = text.replace(" ", "")
     if plain := _WHOLE_NUMBER.fullmatch(text):
         return int(plain[1])
     if _SCIENTIFIC.fullmatch(text) and float(text).is_integer():

@@ -26,6 +26,8 @@ def lines(stream: IO[bytes], file_name: str) -> Generator[str, None, None]:
                     f"{file_name}, line {number} is over {limits.MAX_ROW_CHARACTERS:,} characters long. "
                     "Write one row to a line."
                 )
+            if number > limits.MAX_LINES:
+                raise FileProblem(f"{file_name} has over {limits.MAX_LINES:,} lines. Split it.")
             yield _repaired(line)
 
 

@@ -12,8 +12,6 @@ from countboard.errors import FileProblem
 from countboard.tables import grids
 from countboard.tables.rows import Row, as_text, listed
 
-_LAST_EXCEL_ROW = 1_048_576
-
 
 def workbook_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> Iterator[Row]:
     import openpyxl
@@ -50,8 +48,12 @@ def _table_sheet(book: Any, file_name: str, columns: Collection[str]) -> tuple[A
 def _cells(sheet: Any, file_name: str) -> Iterator[list[str]]:
     with _parsing(file_name):
         sheet.reset_dimensions()  # Some writers declare too small a range, which would drop rows.
-        for row in islice(sheet.iter_rows(), _LAST_EXCEL_ROW):
-            yield [_text(cell) for cell in row[: limits.MAX_COLUMNS]]
+        cells = 0
+        for row in sheet.iter_rows():
+            cells += len(row) or 1
+            if cells > limits.MAX_PARSED_VALUES:
+                raise FileProblem(f"{file_name} has over {limits.MAX_PARSED_VALUES:,} cells. Save it as CSV.")
+            yield [_text(cell) for cell in row]
 
 
 def _text(cell: Any) -> str:
@@ -71,6 +73,8 @@ def _text(cell: Any) -> str:
 def _parsing(file_name: str) -> Iterator[None]:
     try:
         yield
+    except FileProblem:
+        raise
     except Exception as error:  # openpyxl passes on whatever its XML and zip readers raise.
         raise FileProblem(
             f"{file_name} is not a readable XLSX workbook ({str(error)[:200]}). Save it as XLSX or CSV."
