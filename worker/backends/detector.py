@@ -1,0 +1,63 @@
+"""An open-vocabulary detector answers with its number of boxes."""
+
+import time
+from collections.abc import Generator, Mapping, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from app.runs.backends import DetectorBackend
+from worker.backends import weights
+from worker.backends.base import Backend, Query, Reply, RunFailure, Setup
+from worker.detection.boxes import MAX_OVERLAP, Detection, Detector
+from worker.detection.nouns import counted_object
+
+
+def load(setup: Setup) -> Backend:
+    return BoxCounter(setup)
+
+
+class BoxCounter:
+    def __init__(self, setup: Setup) -> None:
+        assert isinstance(setup.settings, DetectorBackend)
+        self._threshold = setup.settings.threshold
+        self._detector = Detector(weights.fetch(setup))
+        self._template = self._detector.template
+
+    def provenance(self) -> Mapping[str, Any]:
+        return {
+            **weights.environment(),
+            "detector_prompt": self._template,
+            "threshold": self._threshold,
+            "max_overlap": MAX_OVERLAP,
+        }
+
+    def answer(self, queries: Sequence[Query]) -> Generator[Reply, None, None]:
+        labels = {query.position: _label(query) for query in queries}
+        for _, adjacent in groupby(queries, attrgetter("image_key")):
+            group = list(adjacent)
+            started = time.perf_counter()
+            wanted = [labels[query.position] for query in group]
+            found = self._detector.detect(group[0].image(), wanted, self._threshold)
+            seconds = round((time.perf_counter() - started) / len(group), 3)
+            for query, label in zip(group, wanted, strict=True):
+                boxes = [_as_json(detection) for detection in found[label]]
+                details = {"boxes": boxes, "object": label, "seconds": seconds}
+                yield Reply(position=query.position, text=str(len(boxes)), details=details)
+
+    def close(self) -> None:
+        vars(self).pop("_detector", None)
+
+
+def _label(query: Query) -> str:
+    label = (query.object or "").strip() or counted_object(query.question)
+    if not label:
+        raise RunFailure(
+            f"A detector needs the counted object's name, and found none in {query.question[:200]!r}. "
+            "Import the dataset with an `object` column, or choose another track."
+        )
+    return label
+
+
+def _as_json(detection: Detection) -> dict[str, Any]:
+    return {"box": [round(edge, 4) for edge in detection.box], "score": round(detection.score, 4)}
