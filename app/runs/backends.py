@@ -1,8 +1,8 @@
 """The `backend` of a submission: how a model is to be asked."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, TypeAdapter
 
 
 class Strict(BaseModel):
@@ -83,3 +83,27 @@ class BaselineBackend(Strict):
 
 
 BackendSettings = TransformersBackend | ContrastiveBackend | DetectorBackend | OpenAIBackend | BaselineBackend
+
+HUB_KINDS = ("transformers", "contrastive", "detector")
+
+
+def _with_kind(value: object) -> object:
+    """A backend without `kind` is known by its other fields."""
+    if not isinstance(value, dict) or "kind" in value:
+        return value
+    kind = "openai" if "base_url" in value else "detector" if "threshold" in value else "transformers"
+    return value | {"kind": kind}
+
+
+Backend = Annotated[BackendSettings, Field(discriminator="kind"), BeforeValidator(_with_kind)]
+
+_ADAPTER: TypeAdapter[BackendSettings] = TypeAdapter(Backend)
+
+
+def parse_backend(value: object) -> BackendSettings:
+    return _ADAPTER.validate_python(value)
+
+
+def stored_form(backend: BackendSettings) -> dict[str, Any]:
+    """The settings as a run keeps and shows them."""
+    return backend.model_dump(mode="json", exclude={"api_key"}, exclude_none=True)

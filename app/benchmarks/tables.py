@@ -1,0 +1,48 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app import clock
+from app.database import Document, Table
+from app.models.tables import Model
+
+
+class Benchmark(Table):
+    __tablename__ = "benchmarks"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    slug: Mapped[str] = mapped_column(unique=True)
+    publisher: Mapped[str]
+    name: Mapped[str]
+    published: Mapped[bool] = mapped_column(default=True)
+    default_track: Mapped[str | None]
+    content: Mapped[Document] = mapped_column(default=dict)
+    """A `Content`, as JSON."""
+    version: Mapped[int] = mapped_column(default=1)
+    """Goes up with every edit."""
+    updated_at: Mapped[datetime] = mapped_column(default=clock.now)
+
+    @property
+    def path(self) -> str:
+        return f"/benchmarks/{self.publisher}/{self.slug}"
+
+
+class ReportedScore(Table):
+    __tablename__ = "reported_scores"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    benchmark_id: Mapped[int] = mapped_column(ForeignKey("benchmarks.id"), index=True)
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"), index=True)
+    variant: Mapped[str] = mapped_column(default="")
+    protocol: Mapped[str]
+    metric: Mapped[str]
+    value: Mapped[float]
+    date: Mapped[str] = mapped_column(default="")
+    """As exact as the source gives it: a year, a month or a day."""
+    source_url: Mapped[str]
+    read_in: Mapped[str] = mapped_column(default="source")
+    """`copy` where the figure was read in a copy or summary of its source."""
+
+    benchmark: Mapped[Benchmark] = relationship(lazy="joined", innerjoin=True)
+    model: Mapped[Model] = relationship(lazy="joined", innerjoin=True)

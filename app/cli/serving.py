@@ -1,0 +1,81 @@
+"""Commands that run the site and its workers."""
+
+import contextlib
+import signal
+import socket
+import threading
+from typing import Annotated
+
+import typer
+
+from app.cli import site
+from app.problems import Invalid, nearest
+
+
+def serve(
+    host: Annotated[str, typer.Option(metavar="H")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="P", min=0, max=65535)] = 8000,
+    demo: Annotated[bool, typer.Option("--demo", help="On an empty site, queue a few real runs.")] = False,
+    no_worker: Annotated[bool, typer.Option("--no-worker", help="Start the site alone.")] = False,
+) -> None:
+    """Migrate, load the catalogue, and start the site and a worker."""
+    import uvicorn
+
+    from app import logs, processes
+    from app.queue.schedule import QUEUES
+    from app.runs.demo import queue_demo
+    from app.web.application import create_app
+
+    logs.configure()
+    _end_on_signals()
+    listener = _listen(host, port)
+    with site.opened():
+        server = uvicorn.Server(
+            uvicorn.Config(create_app(), log_config=None, access_log=False, timeout_graceful_shutdown=5)
+        )
+    with contextlib.suppress(KeyboardInterrupt), processes.workers(() if no_worker else QUEUES):
+        if demo:
+            threading.Thread(target=queue_demo, name="demo", daemon=True).start()
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        print(f"Countboard is at {address}", flush=True)
+        print("For an admin's API token: countboard token create --user admin --admin", flush=True)
+        server.run([listener])
+
+
+def worker(
+    queues: Annotated[str, typer.Option(help="`gpu` runs Hub models, `api` the rest.")] = "gpu,api",
+) -> None:
+    """Evaluate queued runs."""
+    from app import logs, processes, startup
+    from app.queue.schedule import QUEUES
+
+    chosen = list(dict.fromkeys(name.strip() for name in queues.split(",")))
+    if unknown := [name for name in chosen if name not in QUEUES]:
+        raise Invalid(f"There is no queue '{unknown[0]}'. {nearest(unknown[0], QUEUES)}")
+    logs.configure()
+    _end_on_signals()
+    startup.prepare()
+    with contextlib.suppress(KeyboardInterrupt), processes.workers(chosen):
+        print(f"Working on {' and '.join(chosen)}", flush=True)
+        threading.Event().wait()
+
+
+def migrate() -> None:
+    """Migrate the database and load the catalogue, then stop."""
+    with site.opened():
+        print("The database is up to date.")
+
+
+def _end_on_signals() -> None:
+    """Treat a stop request as Ctrl-C, so that workers are stopped in order."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise Invalid(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
+        ) from error

@@ -1,0 +1,25 @@
+from sqlalchemy import BigInteger
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.database import Table
+
+
+class Model(Table):
+    __tablename__ = "models"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    """`organization/name`."""
+    key: Mapped[str] = mapped_column(unique=True)
+    """The name in lower case: the Hub ignores case too."""
+    title: Mapped[str] = mapped_column(default="")
+    organization: Mapped[str] = mapped_column(default="")
+    """As people write it, such as `Cohere Labs`."""
+    description: Mapped[str] = mapped_column(default="")
+    parameters: Mapped[int | None] = mapped_column(BigInteger)
+    listed: Mapped[bool] = mapped_column(default=False)
+    """Shown even without a public run. Other models stay as private as their runs."""
+
+    @property
+    def path(self) -> str:
+        return f"/models/{self.name}"

@@ -1,0 +1,1 @@
+"""Shards, leases and the broker: how runs reach workers."""

@@ -1,0 +1,35 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.database import Table
+
+
+class Shard(Table):
+    """A stretch of a run's items that is still to be answered. Only an active run has shards."""
+
+    __tablename__ = "shards"
+
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id"), primary_key=True)
+    start: Mapped[int] = mapped_column(primary_key=True)
+    stop: Mapped[int]
+    """Past the last position. 0 marks the step that downloads the track and pins the model."""
+    attempt: Mapped[str | None]
+    """New at every claim, so a worker from an earlier one is recognised."""
+    worker: Mapped[str | None] = mapped_column(index=True)
+    task: Mapped[str | None]
+    lease_until: Mapped[datetime | None]
+    progress_at: Mapped[datetime | None]
+    retry_at: Mapped[datetime | None]
+    fruitless_attempts: Mapped[int] = mapped_column(default=0)
+    """Claims since an answer was last stored."""
+
+
+class Worker(Table):
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    queue: Mapped[str]
+    started_at: Mapped[datetime]
+    seen_at: Mapped[datetime]

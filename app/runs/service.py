@@ -1,0 +1,190 @@
+"""Submitting, cancelling and resuming runs."""
+
+from importlib.metadata import version
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app import clock, secret_key
+from app.accounts.service import OPERATOR
+from app.accounts.tables import User
+from app.benchmarks import service as benchmarks
+from app.database import Document, lock
+from app.models import service as models
+from app.problems import Conflict, Invalid
+from app.queue import broker, schedule, shards
+from app.runs import entrants, results
+from app.runs.backends import OpenAIBackend, stored_form
+from app.runs.entrants import Entrant
+from app.runs.schemas import Submission
+from app.runs.tables import Evidence, Receipt, Run, Status
+from app.tracks import service as tracks
+from app.tracks.tables import Track
+from countboard.items import digest
+
+_ENDED_EARLY = (Status.FAILED, Status.CANCELLED)
+
+
+def submit(
+    db: Session,
+    submission: Submission,
+    user: User | None,
+    *,
+    idempotency_key: str | None = None,
+    local: bool = False,
+) -> Run:
+    """Store a run and wake a worker, or return the run that already answers the request.
+
+    Without a user, the run is the operator's. A `local` run is for `countboard eval` to serve itself.
+    """
+    request = digest(submission.model_dump(mode="json"))
+    if earlier := _replay(db, user, idempotency_key, request):
+        return earlier
+    benchmark = benchmarks.find_benchmark(db, submission.benchmark, user or OPERATOR)
+    track = tracks.find_track(db, benchmark, submission.track)
+    tracks.require_accepting(track)
+    if not track.ready and track.source["kind"] != "hub":
+        raise Conflict(tracks.absence(track) or "", field="track")
+    entrant = entrants.identify(submission.model, submission.backend, local=local)
+    entrants.check_fit(entrant, track)
+    if submission.blind and entrant.backend.kind == "baseline":
+        raise Invalid("A baseline never looks at the image, so it has no blind control.", field="blind")
+
+    # From here to the commit, one request at a time for each user and each track.
+    if user:
+        lock(db, user)
+    run = _new_run(db, submission, entrant, track, user)
+    run.queue = schedule.LOCAL if local else entrant.queue
+    lock(db, track)
+    if earlier := _replay(db, user, idempotency_key, request):
+        db.commit()
+        return earlier
+    run = _duplicate(db, run) or _enqueue(db, run, entrant)
+    if user and idempotency_key:
+        db.add(Receipt(user_id=user.id, key=idempotency_key, request_digest=request, run_id=run.id))
+    db.commit()
+    if run.status in _ENDED_EARLY:
+        return resume(db, run)
+    if run.status == Status.QUEUED:
+        broker.wake(run.queue)
+    return run
+
+
+def _enqueue(db: Session, run: Run, entrant: Entrant) -> Run:
+    if isinstance(entrant.backend, OpenAIBackend) and entrant.backend.api_key:
+        _keep_key(run, entrant.backend.api_key.get_secret_value())
+    db.add(run)
+    db.flush()
+    shards.cut(db, run)
+    return run
+
+
+def settings_key(backend: Document) -> str:
+    """A hash of the settings that can change a reply."""
+    return digest({name: value for name, value in backend.items() if name != "concurrency"})
+
+
+def adopt(run: Run, entrant: Entrant) -> None:
+    """Record on a run what is known of its model."""
+    run.backend = stored_form(entrant.backend)
+    run.settings_key = settings_key(run.backend)
+    run.commit, run.checkpoint = entrant.commit, entrant.checkpoint
+    run.provenance = run.provenance | {"model_revision": entrant.commit}
+
+
+def _new_run(db: Session, submission: Submission, entrant: Entrant, track: Track, user: User | None) -> Run:
+    model = models.ensure_model(db, entrant.name)
+    if entrant.commit and model.key == entrant.name.lower():
+        # The Hub's spelling outranks that of whoever named the model first.
+        model.name, model.parameters = entrant.name, entrant.parameters or model.parameters
+    run = Run(
+        track_id=track.id,
+        model_id=model.id,
+        user_id=user and user.id,
+        evidence=entrant.evidence,
+        control="blind" if submission.blind else None,
+        limit=submission.limit,
+        private=submission.private,
+        provenance={"countboard_version": version("countboard")},
+    )
+    adopt(run, entrant)
+    return run
+
+
+def _replay(db: Session, user: User | None, key: str | None, request: str) -> Run | None:
+    if user is None or key is None:
+        return None
+    receipt = db.get(Receipt, (user.id, key))
+    if receipt is None:
+        return None
+    if receipt.request_digest != request:
+        raise Invalid(
+            "This Idempotency-Key was used for another request. Send a new one.", field="Idempotency-Key"
+        )
+    return db.get(Run, receipt.run_id)
+
+
+def _duplicate(db: Session, new: Run) -> Run | None:
+    """A run of the same weights and settings, which would give the same replies.
+
+    An endpoint may change behind its name, so it is always asked again. A private run matches only its
+    owner's private request, so that its existence stays secret.
+    """
+    if new.evidence != Evidence.VERIFIED:
+        return None
+    same = select(Run).where(
+        *(
+            getattr(Run, name) == getattr(new, name)
+            for name in ("track_id", "model_id", "evidence", "commit")
+        ),
+        *(getattr(Run, name) == getattr(new, name) for name in ("control", "limit", "private")),
+        Run.unranked_reason.is_(None),
+    )
+    if new.private:
+        same = same.where(Run.user_id == new.user_id)
+    for run in db.scalars(same.order_by(Run.created_at.desc())):
+        # Two names of one commit are the same weights.
+        ignored = {"revision": None} if new.commit else {}
+        if run.backend | ignored != new.backend | ignored:
+            continue
+        local = (run.queue == schedule.LOCAL, new.queue == schedule.LOCAL)
+        if run.status == Status.SUCCEEDED or all(local) or (run.active and not any(local)):
+            return run
+    return None
+
+
+def _keep_key(run: Run, api_key: str) -> None:
+    run.encrypted_key = secret_key.encrypt(api_key)
+    run.provenance = run.provenance | {"used_api_key": True}
+
+
+def cancel(db: Session, run: Run) -> Run:
+    """Stop a run. Its answers are kept, so it can be resumed."""
+    lock(db, run)
+    if run.active:
+        shards.discard(db, run)
+        results.end(run, Status.CANCELLED)
+    elif run.status != Status.CANCELLED:
+        raise Conflict(f"This run has already {run.status}, so there is nothing to cancel.")
+    db.commit()
+    return run
+
+
+def resume(db: Session, run: Run, api_key: str | None = None) -> Run:
+    """Queue a failed or cancelled run again. Only its missing items are asked."""
+    lock(db, run)
+    if run.status not in _ENDED_EARLY:
+        raise Conflict(f"This run's status is {run.status}. Only a failed or cancelled run can be resumed.")
+    if api_key and run.kind != "openai":
+        raise Invalid("Only an endpoint's run takes an API key.", field="api_key")
+    if api_key is None and run.provenance.get("used_api_key"):
+        raise Invalid("The endpoint's key was erased when the run ended. Send it again.", field="api_key")
+    if api_key:
+        _keep_key(run, api_key)
+    run.status, run.error, run.our_fault, run.finished_at = Status.QUEUED, None, False, None
+    if run.queue == schedule.LOCAL:
+        run.served_at = clock.now()
+    shards.cut(db, run)
+    db.commit()
+    broker.wake(run.queue)
+    return run

@@ -1,0 +1,124 @@
+import secrets
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app import clock
+from app.accounts.tables import User
+from app.database import Document, SafeText, Table
+from app.models.tables import Model
+from app.tracks.tables import Track
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+
+class Evidence(StrEnum):
+    """In the order that boards show them."""
+
+    VERIFIED = "verified"
+    ENDPOINT = "endpoint"
+    UPLOADED = "uploaded"
+
+
+class Run(Table):
+    __tablename__ = "runs"
+    __table_args__ = (Index(None, "status", "queue"), Index(None, "track_id", "model_id"))
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=lambda: secrets.token_hex(8))
+    track_id: Mapped[int] = mapped_column(ForeignKey("tracks.id"))
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"), index=True)
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"), index=True)
+    """Null for a run that the operator started from the command line."""
+    evidence: Mapped[str]
+    backend: Mapped[Document]
+    """The backend's settings, never with an API key."""
+    settings_key: Mapped[str]
+    """Equal for the runs of a model that share a row on a board."""
+    control: Mapped[str | None]
+    """`blind` for a run that is shown beside its plain twin and is not ranked."""
+    commit: Mapped[str | None]
+    checkpoint: Mapped[str | None]
+    encrypted_key: Mapped[bytes | None] = mapped_column(deferred=True)
+    limit: Mapped[int | None]
+    private: Mapped[bool] = mapped_column(default=False)
+    unranked_reason: Mapped[str | None]
+    """Why a complete, public run is kept off the board. Anyone may read it."""
+    rescored_from: Mapped[str | None] = mapped_column(ForeignKey("runs.id"), index=True)
+
+    queue: Mapped[str]
+    status: Mapped[str] = mapped_column(SafeText, default=Status.QUEUED)
+    error: Mapped[str | None]
+    our_fault: Mapped[bool] = mapped_column(default=False)
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
+    working_seconds: Mapped[float] = mapped_column(default=0)
+    """Time spent on stored answers, summed over workers."""
+
+    provenance: Mapped[Document] = mapped_column(default=dict)
+    metrics: Mapped[Document | None]
+    outcomes: Mapped[Document | None]
+    breakdown: Mapped[Document | None] = mapped_column(deferred=True)
+    correct_bits: Mapped[bytes | None] = mapped_column(deferred=True)
+    """One bit for each ranked item, in order, so that ranking never reads answers."""
+
+    created_at: Mapped[datetime] = mapped_column(default=clock.now, index=True)
+    started_at: Mapped[datetime | None]
+    served_at: Mapped[datetime | None]
+    """When a worker last claimed one of its shards."""
+    finished_at: Mapped[datetime | None]
+
+    track: Mapped[Track] = relationship(lazy="joined", innerjoin=True)
+    model: Mapped[Model] = relationship(lazy="joined", innerjoin=True)
+    user: Mapped[User | None] = relationship(lazy="joined")
+
+    @property
+    def path(self) -> str:
+        return f"/runs/{self.id}"
+
+    @property
+    def active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def kind(self) -> str:
+        return str(self.backend["kind"])
+
+
+class Answer(Table):
+    __tablename__ = "answers"
+
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    """The item's position in the run's track."""
+    reply: Mapped[str]
+    cut_off: Mapped[bool]
+    count: Mapped[int | None]
+    span_start: Mapped[int | None]
+    span_end: Mapped[int | None]
+    rule: Mapped[str]
+    outcome: Mapped[str]
+    details: Mapped[Document | None]
+    reuse_key: Mapped[str | None] = mapped_column(index=True)
+    """A hash of all that decides the reply, where the model is deterministic."""
+
+
+class Receipt(Table):
+    """The run that answered a request with an `Idempotency-Key`."""
+
+    __tablename__ = "receipts"
+
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    request_digest: Mapped[str]
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id"))

@@ -1,0 +1,69 @@
+"""Settings, read from `COUNTBOARD_*` environment variables."""
+
+import functools
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+def _anchored(url: str) -> str:
+    """Make a SQLite file's path absolute: workers run in another folder."""
+    scheme, separator, path = url.partition("sqlite:///")
+    return scheme + separator + str(Path(path).absolute()) if separator else url
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="COUNTBOARD_", env_ignore_empty=True)
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("countboard"))
+    database_url: str = ""
+    broker_url: str = ""
+    storage_url: str = ""
+    secret_key: SecretStr | None = Field(None, min_length=32)
+    production: bool = False
+    lease_seconds: float = Field(60, ge=1)
+    stall_seconds: float = Field(1800, ge=1)
+    allowed_endpoint_hosts: str = ""
+    max_model_parameters: int = Field(35_000_000_000, ge=1)
+    hub_token: SecretStr | None = None
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().resolve()
+
+    @property
+    def database(self) -> str:
+        if not self.database_url:
+            return f"sqlite:///{self.data_dir / 'countboard.sqlite3'}"
+        scheme, separator, rest = self.database_url.partition("://")
+        return _anchored(
+            ("postgresql+psycopg" if scheme.startswith("postgres") else scheme) + separator + rest
+        )
+
+    @property
+    def broker(self) -> str:
+        return _anchored(self.broker_url) or f"sqla+sqlite:///{self.data_dir / 'broker.sqlite3'}"
+
+    @property
+    def storage(self) -> str:
+        if "://" in self.storage_url:
+            return self.storage_url
+        return str(Path(self.storage_url or self.data_dir / "images").expanduser().absolute())
+
+    @property
+    def endpoint_hosts(self) -> frozenset[str]:
+        return frozenset(
+            filter(None, (host.strip().lower() for host in self.allowed_endpoint_hosts.split(",")))
+        )
+
+    @property
+    def hub_token_text(self) -> str | None:
+        return self.hub_token.get_secret_value() if self.hub_token else None
+
+
+@functools.cache
+def settings() -> Settings:
+    return Settings()

@@ -1,0 +1,39 @@
+"""Getting a site ready. Every command does this first, and any number may do it at once."""
+
+import contextlib
+from collections.abc import Iterator
+
+from filelock import FileLock
+from sqlalchemy import func, select
+
+from app import database, schema, secret_key
+from app.catalogue import files, loading
+from app.catalogue.entries import Catalogue
+from app.queue import broker
+from app.settings import settings
+from app.tracks import versions
+
+_ADVISORY_LOCK = 0x636F756E74
+
+
+def prepare(catalogue: Catalogue | None = None) -> None:
+    """Migrate the database and load the shipped catalogue."""
+    settings().data_dir.mkdir(parents=True, exist_ok=True)
+    secret_key.derived_key("check")
+    with _alone():
+        schema.migrate()
+        with database.session() as db:
+            loading.load_shipped(db, catalogue or files.read_catalogue())
+            versions.adopt_current_reader(db)
+        broker.prepare()
+
+
+@contextlib.contextmanager
+def _alone() -> Iterator[None]:
+    if database.engine().dialect.name == "sqlite":
+        with FileLock(f"{database.engine().url.database}.lock"):
+            yield
+    else:
+        with database.engine().begin() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+            yield

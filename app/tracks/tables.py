@@ -1,0 +1,97 @@
+from dataclasses import asdict
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app import clock
+from app.benchmarks.tables import Benchmark
+from app.database import Document, Table
+from countboard.items import Candidate, Item
+
+
+class Track(Table):
+    """One version of a track. Once it has a fingerprint, its items never change."""
+
+    __tablename__ = "tracks"
+    __table_args__ = (UniqueConstraint("benchmark_id", "name", "version"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    benchmark_id: Mapped[int] = mapped_column(ForeignKey("benchmarks.id"))
+    name: Mapped[str]
+    version: Mapped[int] = mapped_column(default=1)
+    description: Mapped[str] = mapped_column(default="")
+    source: Mapped[Document]
+    """A `Source`, as JSON."""
+    form: Mapped[str]
+    prompt: Mapped[str]
+    max_new_tokens: Mapped[int]
+    reader_version: Mapped[int]
+    fingerprint: Mapped[str | None] = mapped_column(index=True)
+    """Null until the track has its items."""
+    item_count: Mapped[int] = mapped_column(default=0)
+    ranked_count: Mapped[int] = mapped_column(default=0)
+    origin: Mapped[Document] = mapped_column(default=dict)
+    """Where the items came from: a commit, a hash, a warning, or the reason for this version."""
+    download_error: Mapped[str | None]
+    sealed_from: Mapped[str | None]
+    """The name of the public track that this is a sealed copy of."""
+    superseded: Mapped[bool] = mapped_column(default=False)
+    retired: Mapped[bool] = mapped_column(default=False)
+    board_version: Mapped[int] = mapped_column(default=0)
+    """Goes up whenever the leaderboard is rebuilt."""
+    created_at: Mapped[datetime] = mapped_column(default=clock.now)
+
+    benchmark: Mapped[Benchmark] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def address(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def ready(self) -> bool:
+        return self.fingerprint is not None
+
+    @property
+    def sealed(self) -> bool:
+        return self.sealed_from is not None
+
+    def image_path(self, position: int) -> str:
+        return f"/images/{self.fingerprint}/{position}"
+
+
+class StoredItem(Table):
+    """An `Item` at its place in a track."""
+
+    __tablename__ = "items"
+    __table_args__ = (UniqueConstraint("track_id", "id"),)
+
+    track_id: Mapped[int] = mapped_column(ForeignKey("tracks.id"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str]
+    question: Mapped[str]
+    prompt: Mapped[str]
+    count: Mapped[int]
+    image: Mapped[str]
+    drawing: Mapped[Document | None]
+    scene: Mapped[str]
+    object: Mapped[str | None]
+    factors: Mapped[Document]
+    ranked: Mapped[bool]
+    hint: Mapped[int | None]
+    caption: Mapped[str | None]
+    candidates: Mapped[list[Document] | None]
+
+    @staticmethod
+    def values_of(item: Item) -> Document:
+        values = {name: getattr(item, name) for name in Item.__slots__}
+        return values | {
+            "drawing": item.drawing and dict(item.drawing),
+            "factors": dict(item.factors),
+            "candidates": [asdict(candidate) for candidate in item.candidates] or None,
+        }
+
+    def item(self) -> Item:
+        values = {name: getattr(self, name) for name in Item.__slots__}
+        values["candidates"] = tuple(Candidate(**candidate) for candidate in self.candidates or ())
+        return Item(**values)

@@ -1,0 +1,60 @@
+"""What routes ask for: the database, the caller, and the site's address."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from sqlalchemy.orm import Session
+
+from app import database
+from app.accounts import service as accounts
+from app.accounts.tables import User
+from app.problems import Forbidden, Unauthenticated
+
+
+def _database() -> Iterator[Session]:
+    with database.session() as db:
+        yield db
+
+
+Database = Annotated[Session, Depends(_database, scope="function")]
+
+_bearer = HTTPBearer(auto_error=False, description="From `countboard token create`, or your account page.")
+
+
+def _viewer(
+    db: Database, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> User | None:
+    return accounts.user_of_token(db, bearer.credentials) if bearer else None
+
+
+Viewer = Annotated[User | None, Depends(_viewer)]
+
+
+def _member(viewer: Viewer) -> User:
+    if viewer is None:
+        raise Unauthenticated(
+            "This needs a token. Send the header `Authorization: Bearer TOKEN`. "
+            "Your account page or `countboard token create` makes one."
+        )
+    return viewer
+
+
+Member = Annotated[User, Depends(_member)]
+
+
+def _admin(member: Member) -> User:
+    if not member.admin:
+        raise Forbidden("This is for admins.")
+    return member
+
+
+Admin = Annotated[User, Depends(_admin)]
+
+
+async def _base_url(request: Request) -> str:
+    return str(request.base_url).rstrip("/")
+
+
+BaseUrl = Annotated[str, Depends(_base_url)]

@@ -1,0 +1,79 @@
+"""Errors as RFC 9457 problem details."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+
+from app.database import storable
+from app.problems import Problem
+from app.validation import FieldError, field_errors, sentence
+
+MEDIA_TYPE = "application/problem+json"
+
+log = logging.getLogger(__name__)
+
+
+class ProblemDetails(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause and the cure.")
+    errors: list[FieldError] = []
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a route that can answer with these errors."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
+    return {status: {"description": HTTPStatus(status).phrase, "content": content} for status in statuses}
+
+
+def problem_response(
+    request: Request,
+    status: int,
+    detail: str,
+    errors: list[FieldError] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    problem = ProblemDetails(
+        title=HTTPStatus(status).phrase, status=status, detail=storable(detail), errors=errors or []
+    )
+    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(Problem)
+    def refused(request: Request, problem: Problem) -> Response:
+        errors = [FieldError(field=problem.field, detail=storable(problem.detail))] if problem.field else []
+        return problem_response(request, problem.status, problem.detail, errors, problem.headers)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        errors = field_errors(error.errors())
+        detail = sentence(errors)
+        if isinstance(error.body, bytes):
+            detail = "The body was not sent as JSON. Add the header `Content-Type: application/json`."
+        return problem_response(request, 422, detail, errors)
+
+    @app.exception_handler(HTTPException)
+    def unrouted(request: Request, error: HTTPException) -> Response:
+        detail = (
+            f"There is nothing at {request.url.path[:200]}." if error.status_code == 404 else error.detail
+        )
+        return problem_response(request, error.status_code, detail, headers=error.headers)
+
+    @app.exception_handler(OperationalError)
+    def database_down(request: Request, error: OperationalError) -> Response:
+        log.error("The database did not answer: %s", error.orig)
+        detail = "The database is not answering. Try again shortly."
+        return problem_response(request, 503, detail, headers={"Retry-After": "5"})
+
+    @app.exception_handler(Exception)
+    def crashed(request: Request, error: Exception) -> Response:
+        return problem_response(request, 500, "Something went wrong on our side. It has been logged.")

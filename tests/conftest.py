@@ -1,0 +1,164 @@
+import contextlib
+import os
+import secrets
+import shutil
+from datetime import timedelta
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.servers import Postgres
+
+    with contextlib.closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    from tests.support.servers import Redis
+
+    with contextlib.closing(Redis()) as server:
+        yield server
+
+
+@contextlib.contextmanager
+def configured(**values):
+    """Set `COUNTBOARD_*` variables for this process and its children. Yields a function that sets more."""
+    from app import database
+    from app.settings import settings
+
+    with pytest.MonkeyPatch.context() as patch:
+
+        def configure(**more):
+            for name, value in more.items():
+                patch.setenv(f"COUNTBOARD_{name.upper()}", str(value))
+            settings.cache_clear()
+
+        for name in [name for name in os.environ if name.startswith("COUNTBOARD_")]:
+            patch.delenv(name)
+        configure(**values)
+        try:
+            yield configure
+        finally:
+            database.engine().dispose()
+    settings.cache_clear()
+
+
+def _prepare_template(folder, **values):
+    from app import startup
+    from tests.support.sites import small_catalogue
+
+    with configured(data_dir=folder, **values):
+        startup.prepare(small_catalogue())
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    return _prepare_template(tmp_path_factory.mktemp("sqlite"))
+
+
+@pytest.fixture(scope="session")
+def postgres_template(tmp_path_factory, postgres):
+    postgres.execute("CREATE DATABASE template")
+    return _prepare_template(tmp_path_factory.mktemp("postgres"), database_url=postgres.url("template"))
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def dialect(request):
+    """Service tests run on both databases. To use one, parametrize `dialect` or override this fixture."""
+    return request.param
+
+
+@pytest.fixture
+def site(request, dialect, tmp_path):
+    """A fresh site with the catalogue's small tracks. Call it to change settings: `site(lease_seconds=2)`."""
+    folder = shutil.copytree(request.getfixturevalue(f"{dialect}_template"), tmp_path / "site")
+    with contextlib.ExitStack() as stack:
+        values = {"data_dir": folder, "allowed_endpoint_hosts": "127.0.0.1"}
+        if dialect == "postgres":
+            server, name = request.getfixturevalue("postgres"), f"site_{secrets.token_hex(4)}"
+            server.execute(f"CREATE DATABASE {name} TEMPLATE template STRATEGY FILE_COPY")
+            stack.callback(server.execute, f"DROP DATABASE {name} WITH (FORCE)")
+            values["database_url"] = server.url(name)
+        yield stack.enter_context(configured(**values))
+
+
+@pytest.fixture
+def db(site):
+    from app import database
+
+    with database.session() as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def application():
+    from app.web.application import create_app
+
+    return create_app()
+
+
+@pytest.fixture
+def client(site, application):
+    from fastapi.testclient import TestClient
+
+    with TestClient(application) as test_client:
+        yield test_client
+
+
+@pytest.fixture
+def alice(site):
+    from tests.support.sites import bearer
+
+    return bearer("alice")
+
+
+@pytest.fixture
+def bob(site):
+    from tests.support.sites import bearer
+
+    return bearer("bob")
+
+
+@pytest.fixture
+def admin(site):
+    from tests.support.sites import bearer
+
+    return bearer("admin", admin=True)
+
+
+@pytest.fixture
+def advance(monkeypatch):
+    """A function that moves the service's clock on by some seconds."""
+    from app import clock
+
+    real, ahead = clock.now, [0.0]
+    monkeypatch.setattr(clock, "now", lambda: real() + timedelta(seconds=sum(ahead)))
+    return ahead.append
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """A loopback stand-in for the Hugging Face Hub, used by this process and its children."""
+    from huggingface_hub import constants
+
+    from tests.support.fake_hub import FakeHub
+
+    with FakeHub() as fake:
+        monkeypatch.setenv("HF_ENDPOINT", fake.url)
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, fake.url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", fake.url)
+        yield fake
+
+
+@pytest.fixture
+def endpoint():
+    """A loopback chat endpoint. Set its `respond` to a reply, or to a function of the request."""
+    from tests.support.fake_endpoint import FakeEndpoint
+
+    with FakeEndpoint() as fake:
+        yield fake

@@ -1,0 +1,146 @@
+"""Filling a test site, and running its commands as real processes."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+import uvicorn
+from PIL import Image
+
+from app import database
+from app.accounts import service as accounts
+from app.catalogue.files import read_catalogue
+from app.queue import schedule
+from app.tracks import importing
+from app.web.application import create_app
+from tests.support.servers import free_port, listening, wait_for
+from worker import evaluation
+
+COUNTBOARD = str(Path(sys.executable).with_name("countboard"))
+
+
+def small_catalogue():
+    """The shipped catalogue without its large generated tracks, which would slow every test."""
+    catalogue = read_catalogue()
+    benchmarks = []
+    for entry in catalogue.benchmarks:
+        kept = [track for track in entry.tracks if track.source.kind != "generated" or "quick" in track.name]
+        benchmarks.append(entry.model_copy(update={"tracks": kept}))
+    return replace(catalogue, benchmarks=benchmarks)
+
+
+def bearer(name, *, admin=False):
+    """Headers that sign a request as this user."""
+    with database.session() as db:
+        return {"Authorization": f"Bearer {accounts.create_token(db, accounts.ensure_user(db, name, admin=admin))}"}
+
+
+def drain():
+    """Do the workers' work in this process, until no run waits."""
+    for queue in schedule.QUEUES:
+        while evaluation.take_turn(queue, "test", "task"):
+            pass
+
+
+def png(shade, size=(32, 32)):
+    file = io.BytesIO()
+    Image.new("RGB", size, (shade % 256, shade // 256, 0)).save(file, "PNG")
+    return file.getvalue()
+
+
+def write_folder(folder, counts):
+    """An image folder whose item `q3` asks `How many things in picture 3?`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = []
+    for index, count in enumerate(counts):
+        (folder / f"{index}.png").write_bytes(png(index))
+        question = f"How many things in picture {index}?"
+        rows.append({"file_name": f"{index}.png", "id": f"q{index}", "question": question, "count": count})
+    (folder / "metadata.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return folder
+
+
+def import_counts(db, folder, counts, benchmark="things", track="test"):
+    return importing.import_dataset(db, write_folder(folder, counts), benchmark, track)
+
+
+def command(*arguments, check=True, **options):
+    """Run `countboard` on the test's site."""
+    done = subprocess.run([COUNTBOARD, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+class Process:
+    """A `countboard` command in the background. Its output goes to the test's own."""
+
+    def __init__(self, *arguments, program=COUNTBOARD, env=None, **options):
+        self.process = subprocess.Popen([program, *map(str, arguments)], env=os.environ | (env or {}), **options)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait(60)
+
+
+class Server(Process):
+    """`countboard serve`, ready for requests."""
+
+    def __init__(self, *arguments, **options):
+        port = free_port()
+        super().__init__("serve", "--port", port, *arguments, **options)
+        self.url = f"http://127.0.0.1:{port}"
+        self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        wait_for(lambda: self.process.poll() is not None or listening(port), "the site")
+        self.client.get("/readyz").raise_for_status()
+
+    def __exit__(self, *_):
+        self.client.close()
+        super().__exit__()
+
+
+class ThreadedSite:
+    """The site on a loopback port, served from this process. Far quicker to start than `Server`."""
+
+    def __init__(self):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self.server = uvicorn.Server(uvicorn.Config(create_app(), port=port, log_config=None))
+        self.thread = threading.Thread(target=self.server.run, daemon=True)
+
+    def __enter__(self):
+        self.thread.start()
+        wait_for(lambda: self.server.started, "the site")
+        return self
+
+    def __exit__(self, *_):
+        self.server.should_exit = True
+        self.thread.join()
+
+
+def ended(client, run_id, seconds=300):
+    """Wait for a run to end, and return it."""
+
+    def look():
+        run = client.get(f"/api/v1/runs/{run_id}").json()
+        return run if run["status"] not in {"queued", "running"} else None
+
+    return wait_for(look, f"run {run_id} to end", seconds)
+
+
+def all_items(client, url, **options):
+    """Every page of a list."""
+    items = []
+    while url:
+        page = client.get(url, **options).raise_for_status().json()
+        items += page["items"]
+        url = page["next"]
+    return items

@@ -1,0 +1,65 @@
+"""A Celery worker for one queue, which `app.processes` starts as `python -m worker QUEUE`."""
+
+import contextlib
+import os
+import secrets
+import signal
+import socket
+import sys
+
+import billiard
+from celery import signals
+from celery.worker import state
+
+from app import database
+from app.processes import die_with_parent
+from app.queue import sweeper
+from worker.keeper import Keeper
+from worker.tasks import celery
+
+_API_THREADS = 8
+# CUDA cannot start in a forked child, and only the end of a process is sure to free a model's memory.
+_GPU_POOL = ["--pool=prefork", "--pool-start-method=spawn", "--max-tasks-per-child=1"]
+
+
+def _unfinished_tasks() -> dict[str, int | None]:
+    return {request.id: request.worker_pid for request in list(state.requests.values())}
+
+
+def main(queue: str) -> None:
+    die_with_parent()
+    name = f"{queue}-{secrets.token_hex(3)}@{socket.gethostname()}"
+    slots, pool = (1, _GPU_POOL) if queue == "gpu" else (_API_THREADS, ["--pool=threads"])
+    keeper = Keeper(name, queue, slots, _unfinished_tasks)
+
+    def stop(**_: object) -> None:
+        """Hand the leases back and leave at once. Celery would wait for the task, which may take hours."""
+        keeper.stopping.set()
+        for child in billiard.active_children():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(child.pid, signal.SIGKILL)
+        try:
+            with database.session() as db:
+                sweeper.check_out(db, name)
+        finally:
+            os._exit(0)
+
+    signals.worker_ready.connect(lambda **_: keeper.start(), weak=False)
+    signals.worker_shutting_down.connect(stop, weak=False)
+    celery.worker_main(
+        [
+            *(
+                "--quiet",
+                "worker",
+                f"--hostname={name}",
+                f"--queues={queue}",
+                f"--concurrency={slots}",
+                *pool,
+            ),
+            *("--include=worker.tasks", "--without-gossip", "--without-mingle", "--without-heartbeat"),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,114 @@
+"""Getting the answers of one shard, from earlier runs where they can be reused and else from the backend."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from PIL import Image
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.database import Document
+from app.queue import leases
+from app.runs import answers
+from app.runs.backends import HUB_KINDS
+from app.runs.tables import Answer, Run
+from app.tracks import images
+from app.tracks import service as tracks
+from app.tracks.tables import StoredItem
+from countboard.items import Item, digest
+from worker.backends.base import Backend, Query
+
+BLANK_SIZE = (512, 512)
+"""The same for every item, as a photo's shape could hint at its count."""
+
+_SECONDS_BETWEEN_WRITES = 0.25
+
+
+def answer_shard(db: Session, run: Run, lease: leases.Lease, backend: Backend) -> None:
+    items = _unanswered(db, run, lease)
+    queries = {position: _query(run, position, item) for position, item in items.items()}
+    keys = _reuse_keys(run, backend, queries)
+    reused = _reusable(db, run, keys)
+    leases.store(db, lease, [answers.scored_again(old, at, items[at]) for at, old in reused.items()])
+
+    pending: list[Document] = []
+    written_at = time.monotonic()
+
+    def write() -> None:
+        nonlocal written_at
+        rows, pending[:] = pending[:], []
+        since, written_at = written_at, time.monotonic()
+        leases.store(db, lease, rows, written_at - since)
+
+    asked = [query for position, query in queries.items() if position not in reused]
+    try:
+        with contextlib.closing(backend.answer(asked)) as replies:
+            for reply in replies:
+                at = reply.position
+                facts = {"cut_off": reply.cut_off, "details": reply.details, "reuse_key": keys.get(at)}
+                pending.append(answers.scored(at, items[at], reply.text, **facts))
+                if time.monotonic() - written_at >= _SECONDS_BETWEEN_WRITES:
+                    write()
+    finally:
+        # Replies that came before a failure are paid for, and a resumed run must not ask them again.
+        if pending:
+            write()
+    leases.record_provenance(db, lease, dict(backend.provenance()))
+
+
+def _unanswered(db: Session, run: Run, lease: leases.Lease) -> dict[int, Item]:
+    last = lease.stop - 1
+    answered = select(Answer.position).where(
+        Answer.run_id == run.id, Answer.position.between(lease.start, last)
+    )
+    rows = tracks.item_rows(run.track).where(
+        StoredItem.position.between(lease.start, last), StoredItem.position.not_in(answered)
+    )
+    return {row.position: row.item() for row in db.scalars(rows)}
+
+
+def _blank() -> Image.Image:
+    return Image.new("RGB", BLANK_SIZE, "white")
+
+
+def _query(run: Run, position: int, item: Item) -> Query:
+    blind = run.control == "blind"
+    return Query(
+        position=position,
+        prompt=item.prompt,
+        question=item.question,
+        object=item.object,
+        image_key="blank" if blind else item.image,
+        image=_blank if blind else functools.partial(images.load_image, item),
+        candidates=item.candidates if run.kind == "contrastive" else (),
+    )
+
+
+def _reuse_keys(run: Run, backend: Backend, queries: Mapping[int, Query]) -> dict[int, str]:
+    """Pinned weights, decoded greedily on the same kind of device, give the same reply again."""
+    if run.kind not in HUB_KINDS:
+        return {}
+    facts = backend.provenance()
+    environment = [facts.get(name) for name in ("device", "dtype", "transformers_version")]
+    model = digest(
+        [run.model.key, run.commit, run.backend | {"revision": None}, run.track.max_new_tokens, environment]
+    )
+    return {
+        position: digest(
+            [model, query.image_key, query.prompt, query.object, [*map(asdict, query.candidates)]]
+        )
+        for position, query in queries.items()
+    }
+
+
+def _reusable(db: Session, run: Run, keys: Mapping[int, str]) -> dict[int, Answer]:
+    if not keys:
+        return {}
+    # Another user's private run stays secret, even from how soon this one finishes.
+    shared = ~Run.private | (Run.user_id == run.user_id)
+    found = db.scalars(select(Answer).join(Run).where(Answer.reuse_key.in_(set(keys.values())), shared))
+    by_key = {answer.reuse_key: answer for answer in found}
+    return {position: by_key[key] for position, key in keys.items() if key in by_key}
