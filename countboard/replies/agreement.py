@@ -36,7 +36,7 @@ def _bare(text: str) -> str:
 
 def _states(target: str, count: int) -> bool:
     """Whether a target is the count, in digits or words, perhaps as a list of one."""
-    from text_to_num import text2num
+    from text_to_num import text2num  # type: ignore[import-untyped]
 
     target = target.strip("[]'\" ")
     if whole_number(target) == count or target.replace(".", ",") == f"{count:,}":

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -50,7 +51,8 @@ def _opened(stream: IO[bytes]) -> Iterator[io.TextIOWrapper]:
 
 
 def _repaired(text: str) -> str:
-    return text if text.isascii() else text.translate(_WINDOWS_1252)
+    is_utf8 = text.isascii() or not re.search("[\udc80-\udcff]", text)
+    return text if is_utf8 else text.translate(_WINDOWS_1252)
 
 
 def _encoding(first: bytes) -> str:
