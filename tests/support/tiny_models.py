@@ -22,7 +22,7 @@ QWEN_TOKENS = {"image_token": "<|image_pad|>", "video_token": "<|video_pad|>"}
 QWEN_PLACEHOLDER = "<|vision_start|><|image_pad|><|vision_end|>"
 
 
-def save_tiny_model(family, folder, *, seed=0, **text_options):
+def save_tiny_model(family, folder, *, seed=2, **text_options):
     """`family` is one of FAMILIES. `text_options` change the language model's configuration."""
     need_torch()
     import torch

@@ -15,7 +15,9 @@ from huggingface_hub import snapshot_download
 
 from worker.backends.base import RunFailure, Setup
 
-WANTED_FILES = ["*.json", "*.jinja", "*.txt", "*.model", "*.tiktoken", "model*.safetensors"]
+WEIGHTS = "model.safetensors"
+SHARD_INDEX = "model.safetensors.index.json"
+WANTED_FILES = ["*.json", "*.jinja", "*.txt", "*.model", "*.tiktoken", WEIGHTS]
 # A pattern's `*` also matches a slash, and sub-folders hold other formats of the same weights.
 UNWANTED_FILES = ["*/*"]
 
@@ -51,17 +53,39 @@ def fetch(setup: Setup) -> Path:
         if not folder.is_dir():
             raise RunFailure(f"The checkpoint {setup.checkpoint} is not a folder.")
         return folder.resolve()
+    folder = _download(setup, setup.commit or getattr(setup.settings, "revision", None), WANTED_FILES)
+    if shards := _shards(folder):
+        # A snapshot's folder is named for its commit.
+        _download(setup, folder.name, shards)
+    return folder
+
+
+def _download(setup: Setup, revision: str | None, files: list[str]) -> Path:
     try:
         snapshot = snapshot_download(
             setup.model,
-            revision=setup.commit or getattr(setup.settings, "revision", None),
+            revision=revision,
             token=setup.hub_token or False,
-            allow_patterns=WANTED_FILES,
+            allow_patterns=files,
             ignore_patterns=UNWANTED_FILES,
         )
     except Exception as error:
         raise _download_failure(setup.model, error) from error
     return Path(snapshot)
+
+
+def _shards(folder: Path) -> list[str]:
+    """The files that hold the weights, when a single file does not."""
+    if (folder / WEIGHTS).is_file() or not (folder / SHARD_INDEX).is_file():
+        return []
+    try:
+        names = sorted(set(json.loads((folder / SHARD_INDEX).read_bytes())["weight_map"].values()))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise RunFailure(f"{SHARD_INDEX} is not an index of weights. Save the model again.") from error
+    # The library opens whatever the index names, be it a pickle or a path out of the folder.
+    if not all(re.fullmatch(r"[\w.-]+\.safetensors", str(name)) for name in names):
+        raise RunFailure(f"{SHARD_INDEX} may name only safetensors files beside it. Save the model again.")
+    return names
 
 
 def _download_failure(model: str, error: Exception) -> RunFailure:
@@ -122,7 +146,7 @@ def _check_files(folder: Path) -> None:
     # With this file present, the library would go on to load whatever base model it names.
     if (folder / "adapter_config.json").exists():
         raise RunFailure("The model is an adapter. Merge it into its base model and submit the result.")
-    if not any(folder.glob("model*.safetensors")):
+    if not (folder / WEIGHTS).is_file() and not _shards(folder):
         raise RunFailure(
             "The model has no weights in model.safetensors. Pickled weights are never loaded, "
             "because they can run code: convert them to safetensors."

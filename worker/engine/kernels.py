@@ -16,7 +16,7 @@ from torch.overrides import TorchFunctionMode
 
 from countboard.limits import MB
 
-PACKED_BYTES = 1024 * MB
+PACKED_BYTES = 384 * MB
 """A packed weight is a second copy. Weights beyond this go to oneDNN as they are, a little slower."""
 ATTENTION_ROWS = 512
 """The scores of this many queries stay in the processor's cache between the two products."""

@@ -1,0 +1,1 @@
+"""Commands that measure speed and memory. They are not tests, and are not installed."""
