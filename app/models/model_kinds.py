@@ -1,6 +1,7 @@
 """What a checkpoint's config and file names say about whether, and how, we can run it."""
 
 import importlib.util
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -49,7 +50,7 @@ def weight_files(name: str, files: Collection[str]) -> list[str]:
     """The safetensors files that transformers loads, leaving out copies for other runtimes."""
     if "model.safetensors" in files:
         return ["model.safetensors"]
-    weights = sorted(file for file in files if file.endswith(".safetensors") and "/" not in file)
+    weights = sorted(file for file in files if re.fullmatch(r"model[^/]*\.safetensors", file))
     if weights:
         return [file for file in weights if "-of-" in file] or weights
     if any(file.endswith(_PICKLE_SUFFIXES) for file in files):
@@ -57,7 +58,7 @@ def weight_files(name: str, files: Collection[str]) -> list[str]:
             f"{name} has only pickle weights, which can run code as they load. "
             "Save it as safetensors (save_pretrained does so) and submit that revision."
         )
-    raise ModelRefused(f"{name} has no safetensors weights. Submit a checkpoint that has, {_OTHER_WAYS}.")
+    raise ModelRefused(f"{name} has no model.safetensors. Submit a checkpoint that has, {_OTHER_WAYS}.")
 
 
 def missing_config(name: str, files: Collection[str]) -> ModelRefused:
@@ -80,9 +81,6 @@ def _needs_remote_code(config: Mapping[str, Any]) -> bool:
 def _may_answer_about_images(config: Mapping[str, Any]) -> bool:
     keys = " ".join(_keys(config))
     architectures = str(config.get("architectures") or "")
-    if "ForConditionalGeneration" in architectures and len(config) <= 3:
-        # A config that leaves every size to the library's defaults says too little to refuse on.
-        return True
     generates = "Generation" in architectures or "CausalLM" in architectures
     sees = any(word in keys for word in _IMAGE_WORDS)
     reads = generates or not architectures or any(word in keys for word in _TEXT_WORDS)

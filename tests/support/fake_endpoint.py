@@ -15,9 +15,10 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from PIL import Image
+
+from tests.support.loopback_server import LoopbackServer, QuietHandler
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class EndpointRequest:
         return next(part[kind] for part in self.body["messages"][-1]["content"] if part["type"] == kind)
 
 
-class FakeEndpoint:
+class FakeEndpoint(LoopbackServer):
     def __init__(self, respond="3", *, key=None, tls=None):
         self.respond = respond
         self.key = key
@@ -80,24 +81,12 @@ class FakeEndpoint:
         self._in_flight = 0
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
-        self._server.endpoint = self
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.port = self._server.server_port
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/v1"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *exception):
-        self.close()
+        super().__init__(_Handler, tls)
+        self.url += "/v1"
 
     def close(self):
         self._closed.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().close()
 
     def _respond(self, request):
         with self._lock:
@@ -117,11 +106,7 @@ class FakeEndpoint:
         return DROP if closed else response
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -133,21 +118,15 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        response = self.server.endpoint._respond(EndpointRequest(self.path, headers, body, time.monotonic()))
+        response = self.server._respond(EndpointRequest(self.path, headers, body, time.monotonic()))
         if response is DROP:
             self.close_connection = True
             return
         content = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
-        self.send_response(response.status)
-        for name, value in ({"Content-Length": str(len(content))} | response.headers).items():
-            self.send_header(name, value)
-        self.end_headers()
+        self.send_head(response.status, response.headers, len(content))
         if not response.drip:
             self.wfile.write(content)
             return
         for byte in content:
             self.wfile.write(bytes([byte]))
             time.sleep(response.drip)
-
-    def log_message(self, *arguments):
-        pass

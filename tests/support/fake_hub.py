@@ -11,11 +11,11 @@ A file's content is bytes, text, a dict (sent as JSON) or a Path. `files` may al
 import hashlib
 import json
 import re
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
+
+from tests.support.loopback_server import LoopbackServer, QuietHandler
 
 VISION_MODEL = {
     "config.json": {
@@ -52,26 +52,13 @@ class Repository:
     refs: dict = field(default_factory=dict)
 
 
-class FakeHub:
+class FakeHub(LoopbackServer):
     def __init__(self):
         self.requests = []
         self.outage = None
         """An HTTP status that every request gets while it is set."""
         self._repositories = {}
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.hub = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *exception):
-        self.close()
-
-    def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler)
 
     def add_model(self, name, files=VISION_MODEL, *, parameters=None, info=None, **options):
         """Push a commit and return it. Options: `revision`, `commit`, `gated`, `private`, `token`."""
@@ -127,22 +114,16 @@ class FakeHub:
         return 200, {"X-Repo-Commit": commit, "ETag": f'"{_blob_id(files[path])}"'}, files[path]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_GET(self):
         token = self.headers.get("Authorization", "").removeprefix("Bearer ") or None
         request = HubRequest(self.command, urlsplit(self.path).path, token)
-        status, headers, body = self.server.hub._respond(request)
-        self.send_response(status)
-        for name, value in (headers | {"Content-Length": str(len(body))}).items():
-            self.send_header(name, value)
-        self.end_headers()
+        status, headers, body = self.server._respond(request)
+        self.send_head(status, headers, len(body))
         if self.command == "GET":
             self.wfile.write(body)
 
     do_HEAD = do_GET
-
-    def log_message(self, *arguments):
-        pass
 
 
 def _info(repository, commit):
