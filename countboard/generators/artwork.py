@@ -21,9 +21,9 @@ class Palette:
 
 
 APPLE_PALETTES = (
-    Palette((208, 24, 32), (244, 150, 50)),
+    Palette((204, 18, 40), (240, 120, 80)),
     Palette((170, 18, 36), (226, 72, 56)),
-    Palette((222, 48, 34), (246, 196, 70)),
+    Palette((196, 28, 44), (246, 206, 90)),
     Palette((112, 172, 36), (206, 220, 84)),
 )
 BUTTERFLY_PALETTES = (
@@ -42,10 +42,11 @@ PERSON_PALETTES = (
 
 def apple(sketch: Sketch, palette: Palette) -> None:
     x, y = sketch.x, sketch.y
-    body = sketch.oval((0, -0.36), 0.3, 0.17) | sketch.oval((0, 0.2), 0.68, 0.64)
+    # Deep clefts, a taper and a large leaf keep a small red apple from passing for a tomato.
+    body = sketch.oval((0, 0.25), 0.4, 0.55)
     for side in (-1, 1):
-        body |= sketch.oval((0.29 * side, -0.02), 0.51, 0.58)
-        body |= sketch.oval((0.27 * side, 0.17), 0.75, 0.5, towards=(-0.26 * side, 1))
+        body |= sketch.oval((0.35 * side, 0.07), 0.44, 0.52)
+        body |= sketch.oval((0.32 * side, 0.28), 0.67, 0.4, towards=(-0.28 * side, 1))
     sketch.fill(body, palette.main)
 
     # Streaks run from stalk to base, bulging with the fruit.
@@ -56,14 +57,16 @@ def apple(sketch: Sketch, palette: Palette) -> None:
     sketch.tint(body & freckles, palette.second, 0.5)
     from_light = sketch.distance((-0.2, -0.05))
     sketch.tint(body, INK, 0.5 * from_light * from_light - 0.1)
-    sketch.tint(body, INK, 0.6 - 2.2 * sketch.distance((0, -0.47)))
-    sketch.tint(body, LIGHT, 0.9 - 3.2 * sketch.distance((-0.42, -0.16)))
+    sketch.tint(body, INK, 0.6 - 2.2 * sketch.distance((0, -0.3)))
+    sketch.tint(body, LIGHT, 0.8 - 3.2 * sketch.distance((-0.44, -0.06)))
 
-    sketch.fill(sketch.stroke((0, -0.42), (-0.02, -0.68), 0.045), BROWN)
-    sketch.fill(sketch.stroke((-0.02, -0.68), (-0.11, -0.9), 0.05), BROWN)
-    leaf = sketch.oval((0.24, -0.66), 0.34, 0.2, (1, -0.4)) & sketch.oval((0.2, -0.8), 0.36, 0.18, (1, -0.4))
-    sketch.fill(leaf, (52, 140, 48))
-    sketch.fill(leaf & sketch.stroke((0, -0.64), (0.5, -0.84), 0.012), (28, 92, 32))
+    sketch.fill(sketch.stroke((0, -0.26), (-0.03, -0.6), 0.055), BROWN)
+    sketch.fill(sketch.stroke((-0.03, -0.6), (-0.17, -0.88), 0.065), BROWN)
+    leaf = sketch.oval((0.27, -0.59), 0.39, 0.25, (1, -0.6)) & sketch.oval(
+        (0.18, -0.73), 0.39, 0.25, (1, -0.6)
+    )
+    sketch.fill(leaf, (72, 164, 48))
+    sketch.fill(leaf & sketch.stroke((0, -0.525), (0.5, -0.825), 0.012), (28, 92, 32))
 
 
 def butterfly(sketch: Sketch, palette: Palette) -> None:

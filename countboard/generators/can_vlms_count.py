@@ -17,6 +17,11 @@ from countboard.items import Drawing, Item, digest, open_prompt
 NAME = "can-vlms-count"
 TRACKS: tuple[str, ...] = ("quick", "full")
 
+# One wording serves every look, so the ranked prompt gives no attribute away.
+GENERIC_QUESTION = (
+    "How many objects are in the foreground of the image? Ignore the background and any pattern on it."
+)
+
 SIDE = 512
 DIAMETER = 36
 """Of the circle that holds one object."""
@@ -158,8 +163,7 @@ def _questions(look: Look) -> dict[str, str]:
     else:
         background = f"plain {look.background_colour}"
     return {
-        # One wording serves every look, so the ranked prompt gives no attribute away.
-        "P1": "How many objects are in the foreground of the image? Ignore the background and any pattern on it.",
+        "P1": GENERIC_QUESTION,
         "P2": f"How many {shapes} are in the image?",
         "P3": f"How many {texture} {shapes} are in the image?",
         "P4": f"How many {texture} {colour} {shapes} are in the image?",

@@ -70,7 +70,7 @@ class Sketch:
         self._colours[region] = np.rint(self._colours[region] * (1 - weight) + np.array(colour) * weight)
 
     def picture(self) -> Picture:
-        """A pixel belongs to the object if at least half of it is painted, and takes that part's mean colour."""
+        """A pixel that is at least half painted belongs to the object, in that part's mean colour."""
         blocks = (self._side, self._samples, self._side, self._samples)
         painted = self._covered.reshape(blocks).sum(axis=(1, 3))
         total = (
