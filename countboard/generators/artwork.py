@@ -46,7 +46,7 @@ def apple(sketch: Sketch, palette: Palette) -> None:
     body = sketch.oval((0, 0.25), 0.4, 0.55)
     for side in (-1, 1):
         body |= sketch.oval((0.35 * side, 0.07), 0.44, 0.52)
-        body |= sketch.oval((0.32 * side, 0.28), 0.67, 0.4, towards=(-0.28 * side, 1))
+        body |= sketch.oval((0.32 * side, 0.27), 0.67, 0.4, towards=(-0.28 * side, 1))
     sketch.fill(body, palette.main)
 
     # Streaks run from stalk to base, bulging with the fruit.
@@ -62,11 +62,11 @@ def apple(sketch: Sketch, palette: Palette) -> None:
 
     sketch.fill(sketch.stroke((0, -0.26), (-0.03, -0.6), 0.055), BROWN)
     sketch.fill(sketch.stroke((-0.03, -0.6), (-0.17, -0.88), 0.065), BROWN)
-    leaf = sketch.oval((0.27, -0.59), 0.39, 0.25, (1, -0.6)) & sketch.oval(
-        (0.18, -0.73), 0.39, 0.25, (1, -0.6)
+    leaf = sketch.oval((0.26, -0.58), 0.39, 0.25, (1, -0.6)) & sketch.oval(
+        (0.17, -0.72), 0.39, 0.25, (1, -0.6)
     )
     sketch.fill(leaf, (72, 164, 48))
-    sketch.fill(leaf & sketch.stroke((0, -0.525), (0.5, -0.825), 0.012), (28, 92, 32))
+    sketch.fill(leaf & sketch.stroke((0, -0.52), (0.5, -0.82), 0.012), (28, 92, 32))
 
 
 def butterfly(sketch: Sketch, palette: Palette) -> None:

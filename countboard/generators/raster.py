@@ -41,4 +41,5 @@ def disc(side: int, x: float, y: float, radius: float) -> Mask:
     """The pixels of a square whose centres lie within `radius` of (x, y)."""
     centres = np.arange(side) + 0.5
     across, down = centres[None, :] - x, centres[:, None] - y
-    return across * across + down * down <= radius * radius
+    inside: Mask = across * across + down * down <= radius * radius
+    return inside

@@ -55,7 +55,7 @@ def objects_seen(image):
     """Label the objects from the pixels alone. No object reaches the edge, so it shows the background."""
     pixels = np.asarray(image.convert("RGBA")).view(np.uint32)[..., 0]
     foreground = np.ones(pixels.shape, bool)
-    for colour in np.unique([pixels[0], pixels[:, 0]]):
+    for colour in np.unique([pixels[-1], pixels[:, 0]]):
         foreground &= pixels != colour
     return ndimage.label(foreground, np.ones((3, 3)))
 
