@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, field_validator
@@ -28,6 +29,17 @@ class Settings(BaseSettings):
     allowed_endpoint_hosts: str = ""
     max_model_parameters: int = Field(35_000_000_000, ge=1)
     hub_token: SecretStr | None = None
+    public_url: str = Field("", pattern=r"^(https?://[^/\s]+/?)?$")
+    trusted_proxies: str = ""
+    github_client_id: str = ""
+    github_client_secret: SecretStr | None = None
+    github_url: str = "https://github.com"
+    daily_quota: int = Field(100, ge=0)
+    concurrent_quota: int = Field(20, ge=0)
+    requests_per_minute: int = Field(1200, ge=0)
+    writes_per_minute: int = Field(120, ge=0)
+    model_cache_gb: float = Field(200, gt=0)
+    log_format: Literal["text", "json"] = "text"
 
     @field_validator("data_dir")
     @classmethod

@@ -78,6 +78,7 @@ def site(request, dialect, tmp_path):
     folder = shutil.copytree(request.getfixturevalue(f"{dialect}_template"), tmp_path / "site")
     with contextlib.ExitStack() as stack:
         values = {"data_dir": folder, "allowed_endpoint_hosts": "127.0.0.1"}
+        values |= {"requests_per_minute": 0, "writes_per_minute": 0}
         if dialect == "postgres":
             server, name = request.getfixturevalue("postgres"), f"site_{secrets.token_hex(4)}"
             server.execute(f"CREATE DATABASE {name} TEMPLATE template STRATEGY FILE_COPY")

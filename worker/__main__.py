@@ -6,9 +6,11 @@ import secrets
 import signal
 import socket
 import sys
+import warnings
 
 import billiard
 from celery import signals
+from celery.exceptions import SecurityWarning
 from celery.worker import state
 
 from app import database
@@ -28,6 +30,8 @@ def _unfinished_tasks() -> dict[str, int | None]:
 
 def main(queue: str) -> None:
     die_with_parent()
+    # Only JSON is accepted, and whether to run as root is for the operator to say.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     name = f"{queue}-{secrets.token_hex(3)}@{socket.gethostname()}"
     slots, pool = (1, _GPU_POOL) if queue == "gpu" else (_API_THREADS, ["--pool=threads"])
     keeper = Keeper(name, queue, slots, _unfinished_tasks)

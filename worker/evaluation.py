@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app import database
 from app.problems import Invalid, Problem
-from app.queue import leases, schedule
+from app.queue import controls, leases, schedule
 from app.runs.tables import Run
 from worker import asking, preparation
 from worker.backends.base import Backend, RunFailure
@@ -51,7 +51,7 @@ def evaluate(db: Session, run_id: str, worker: str, task: str) -> bool:
                     turn_ends = started + max(MIN_TURN_SECONDS, _TURN_TO_LOAD_RATIO * loading)
                 asking.answer_shard(db, run, lease, backend)
             leases.complete(db, lease)
-            if time.monotonic() > turn_ends and _another_is_next(db, run):
+            if _turn_is_over(db, run, turn_ends):
                 break
             lease = leases.claim(db, run_id, worker, task)
     except leases.LeaseLost:
@@ -66,8 +66,12 @@ def evaluate(db: Session, run_id: str, worker: str, task: str) -> bool:
     return True
 
 
-def _another_is_next(db: Session, run: Run) -> bool:
-    return run.queue != schedule.LOCAL and schedule.waiting(db, run.queue)[:1] != [run.id]
+def _turn_is_over(db: Session, run: Run, turn_ends: float) -> bool:
+    if run.queue == schedule.LOCAL:
+        return False
+    if time.monotonic() < turn_ends:
+        return controls.current(db).paused
+    return schedule.waiting(db, run.queue)[:1] != [run.id]
 
 
 def _give_up(db: Session, run: Run, lease: leases.Lease, error: Exception) -> None:

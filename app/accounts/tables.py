@@ -13,6 +13,10 @@ class User(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
     admin: Mapped[bool] = mapped_column(default=False)
+    suspended: Mapped[bool] = mapped_column(default=False)
+    daily_quota: Mapped[int | None]
+    concurrent_quota: Mapped[int | None]
+    """A quota that is null follows the site's setting."""
     created_at: Mapped[datetime] = mapped_column(default=clock.now)
 
 

@@ -16,9 +16,8 @@ from countboard.stats.rank_ranges import rank_ranges
 
 
 def complete_and_public() -> ColumnElement[bool]:
-    return (
-        (Run.status == Status.SUCCEEDED) & Run.limit.is_(None) & ~Run.private & Run.unranked_reason.is_(None)
-    )
+    complete = (Run.status == Status.SUCCEEDED) & Run.limit.is_(None)
+    return complete & ~Run.private & ~Run.held & Run.unranked_reason.is_(None)
 
 
 def ranked_scenes(db: Session, track: Track) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import typer
 
-from app.cli import accounts, datasets, evaluating, serving
+from app.cli import accounts, curating, datasets, diagnosing, evaluating, judging, operating, serving
 from app.problems import Problem
 
 cli = typer.Typer(
@@ -18,10 +18,9 @@ cli = typer.Typer(
 cli.command()(serving.serve)
 cli.command()(serving.worker)
 cli.command()(serving.migrate)
-cli.command("eval")(evaluating.evaluate)
-cli.command()(evaluating.rescore)
-cli.add_typer(accounts.token, name="token")
 cli.add_typer(datasets.dataset, name="dataset")
+for module in (evaluating, diagnosing, judging, accounts, curating, operating):
+    cli.add_typer(module.commands)
 
 
 def main() -> None:

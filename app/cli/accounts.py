@@ -7,6 +7,8 @@ import typer
 from app.cli import site
 
 token = typer.Typer(help="API tokens.", no_args_is_help=True)
+commands = typer.Typer()
+commands.add_typer(token, name="token")
 
 
 @token.command()

@@ -9,7 +9,10 @@ from app.cli import site
 from app.cli.datasets import TrackOption
 from app.problems import Conflict, Invalid
 
+commands = typer.Typer()
 
+
+@commands.command("eval")
 def evaluate(
     model: Annotated[str, typer.Argument(help="organization/name, or a local checkpoint folder.")],
     benchmarks: Annotated[list[str], typer.Argument(metavar="BENCHMARK...")],
@@ -38,6 +41,7 @@ def evaluate(
     reporting.conclude(finished, as_json=as_json)
 
 
+@commands.command()
 def rescore(benchmark: str, track: TrackOption = None) -> None:
     """Score a track's stored replies again, without a model, and say what changed."""
     from sqlalchemy import select

@@ -24,6 +24,7 @@ def serve(
     from app import logs, processes
     from app.queue.schedule import QUEUES
     from app.runs.demo import queue_demo
+    from app.settings import settings
     from app.web.application import create_app
 
     logs.configure()
@@ -31,7 +32,13 @@ def serve(
     listener = _listen(host, port)
     with site.opened():
         server = uvicorn.Server(
-            uvicorn.Config(create_app(), log_config=None, access_log=False, timeout_graceful_shutdown=5)
+            uvicorn.Config(
+                create_app(),
+                log_config=None,
+                access_log=False,
+                forwarded_allow_ips=settings().trusted_proxies,
+                timeout_graceful_shutdown=5,
+            )
         )
     with contextlib.suppress(KeyboardInterrupt), processes.workers(() if no_worker else QUEUES):
         if demo:

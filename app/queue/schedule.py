@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.queue import leases
+from app.queue import controls, leases
 from app.queue.tables import Shard
 from app.runs.tables import ACTIVE, Run
 
@@ -20,7 +20,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 
 def in_turn(db: Session, queue: str) -> list[str]:
     """The ids of a queue's active runs, in the order that workers take them."""
-    active = select(Run.id, Run.user_id).where(Run.status.in_(ACTIVE), Run.queue == queue)
+    active = select(Run.id, Run.user_id).where(Run.status.in_(ACTIVE), Run.queue == queue, ~Run.held)
     by_user: dict[int | None, list[str]] = defaultdict(list)
     for run in db.execute(active.order_by(Run.total - Run.done, Run.created_at)):
         by_user[run.user_id].append(run.id)
@@ -35,7 +35,7 @@ def in_turn(db: Session, queue: str) -> list[str]:
 def waiting(db: Session, queue: str) -> list[str]:
     """The runs that have a shard for a worker to take now, in turn."""
     free = set(db.scalars(select(Shard.run_id).where(leases.claimable()).distinct()))
-    if not free:
+    if not free or controls.current(db).paused:
         return []
     held = select(Run.id, Run.backend).where(
         Run.id.in_(select(Shard.run_id).where(Shard.attempt.is_not(None)))

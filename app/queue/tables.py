@@ -33,3 +33,15 @@ class Worker(Table):
     queue: Mapped[str]
     started_at: Mapped[datetime]
     seen_at: Mapped[datetime]
+
+
+class Controls(Table):
+    """One row."""
+
+    __tablename__ = "controls"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    paused: Mapped[bool] = mapped_column(default=False)
+    """Workers finish their shard and claim no other."""
+    hold_new_runs: Mapped[bool] = mapped_column(default=False)
+    """Submitters' runs wait for an admin's approval."""

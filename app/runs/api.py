@@ -92,6 +92,12 @@ def resume_run(
     return RunView.of(runs.resume(db, run, None if key is None else key.get_secret_value()), base_url)
 
 
+@router.post("/{run_id}/publish", responses=documented(403))
+def publish_run(run: OwnedRun, db: Database, base_url: BaseUrl) -> RunView:
+    """Make a private run public. This cannot be undone."""
+    return RunView.of(runs.publish(db, run), base_url)
+
+
 @router.get("/{run_id}/answers", responses=documented(403, 409))
 def list_answers(
     run: VisibleRun, db: Database, paging: Paging, outcome: Outcome | None = None

@@ -84,6 +84,8 @@ class BaselineBackend(Strict):
 
 BackendSettings = TransformersBackend | ContrastiveBackend | DetectorBackend | OpenAIBackend | BaselineBackend
 
+CONTROLS = ("intervention", "inspection")
+"""The settings that make a run a control, named as `Run.control` names it."""
 HUB_KINDS = ("transformers", "contrastive", "detector")
 
 

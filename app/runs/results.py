@@ -30,7 +30,7 @@ _KEPT_WHEN_CARRIED = (
         "checkpoint",
         "private",
     ),
-    *("unranked_reason", "queue", "status", "provenance", "created_at", "started_at", "finished_at"),
+    *("unranked_reason", "held", "queue", "status", "provenance", "created_at", "started_at", "finished_at"),
 )
 
 

@@ -66,6 +66,7 @@ class RunView(BaseModel):
     error: str | None
     limit: int | None
     private: bool
+    held: bool = Field(description="Waits for an admin's approval.")
     control: str | None = Field(description="Set on a control run, which is never ranked.")
     unranked_reason: str | None
     progress: Progress

@@ -6,15 +6,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app import clock, secret_key
+from app.accounts import quotas
 from app.accounts.service import OPERATOR
 from app.accounts.tables import User
 from app.benchmarks import service as benchmarks
 from app.database import Document, lock
 from app.models import service as models
 from app.problems import Conflict, Invalid
-from app.queue import broker, schedule, shards
+from app.queue import broker, controls, schedule, shards
 from app.runs import entrants, results
-from app.runs.backends import OpenAIBackend, stored_form
+from app.runs.backends import CONTROLS, OpenAIBackend, stored_form
 from app.runs.entrants import Entrant
 from app.runs.schemas import Submission
 from app.runs.tables import Evidence, Receipt, Run, Status
@@ -59,7 +60,7 @@ def submit(
     if earlier := _replay(db, user, idempotency_key, request):
         db.commit()
         return earlier
-    run = _duplicate(db, run) or _enqueue(db, run, entrant)
+    run = _duplicate(db, run) or _enqueue(db, run, entrant, user)
     if user and idempotency_key:
         db.add(Receipt(user_id=user.id, key=idempotency_key, request_digest=request, run_id=run.id))
     db.commit()
@@ -70,7 +71,8 @@ def submit(
     return run
 
 
-def _enqueue(db: Session, run: Run, entrant: Entrant) -> Run:
+def _enqueue(db: Session, run: Run, entrant: Entrant, user: User | None) -> Run:
+    admit(db, run, user)
     if isinstance(entrant.backend, OpenAIBackend) and entrant.backend.api_key:
         _keep_key(run, entrant.backend.api_key.get_secret_value())
     db.add(run)
@@ -79,9 +81,24 @@ def _enqueue(db: Session, run: Run, entrant: Entrant) -> Run:
     return run
 
 
+def admit(db: Session, run: Run, user: User | None) -> None:
+    """Apply the quotas and the approval rule to a run that is not yet stored. The caller has locked the user."""
+    if user and not user.admin:
+        quotas.admit(db, user, run)
+        run.held = controls.current(db).hold_new_runs
+
+
+def publish(db: Session, run: Run) -> Run:
+    """Make a private run public. This cannot be undone."""
+    lock(db, run)
+    results.change_with_copies(db, run, private=False)
+    db.commit()
+    return run
+
+
 def settings_key(backend: Document) -> str:
-    """A hash of the settings that can change a reply."""
-    return digest({name: value for name, value in backend.items() if name != "concurrency"})
+    """A hash of the settings that can change a reply. A control run has the key of its plain twin."""
+    return digest({name: value for name, value in backend.items() if name not in {"concurrency", *CONTROLS}})
 
 
 def adopt(run: Run, entrant: Entrant) -> None:
@@ -102,13 +119,20 @@ def _new_run(db: Session, submission: Submission, entrant: Entrant, track: Track
         model_id=model.id,
         user_id=user and user.id,
         evidence=entrant.evidence,
-        control="blind" if submission.blind else None,
+        control=_control(submission, entrant),
         limit=submission.limit,
         private=submission.private,
         provenance={"countboard_version": version("countboard")},
     )
     adopt(run, entrant)
     return run
+
+
+def _control(submission: Submission, entrant: Entrant) -> str | None:
+    asked = [name for name in CONTROLS if getattr(entrant.backend, name, None)] + ["blind"] * submission.blind
+    if len(asked) > 1:
+        raise Invalid(f"A run is one control at most. Submit {' and '.join(asked)} apart.", field="backend")
+    return asked[0] if asked else None
 
 
 def _replay(db: Session, user: User | None, key: str | None, request: str) -> Run | None:
@@ -172,6 +196,8 @@ def cancel(db: Session, run: Run) -> Run:
 
 def resume(db: Session, run: Run, api_key: str | None = None) -> Run:
     """Queue a failed or cancelled run again. Only its missing items are asked."""
+    if run.user:
+        lock(db, run.user)
     lock(db, run)
     if run.status not in _ENDED_EARLY:
         raise Conflict(f"This run's status is {run.status}. Only a failed or cancelled run can be resumed.")
@@ -179,6 +205,8 @@ def resume(db: Session, run: Run, api_key: str | None = None) -> Run:
         raise Invalid("Only an endpoint's run takes an API key.", field="api_key")
     if api_key is None and run.provenance.get("used_api_key"):
         raise Invalid("The endpoint's key was erased when the run ended. Send it again.", field="api_key")
+    if run.user and not run.user.admin:
+        quotas.admit(db, run.user, run)
     if api_key:
         _keep_key(run, api_key)
     run.status, run.error, run.our_fault, run.finished_at = Status.QUEUED, None, False, None

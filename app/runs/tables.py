@@ -46,7 +46,7 @@ class Run(Table):
     settings_key: Mapped[str]
     """Equal for the runs of a model that share a row on a board."""
     control: Mapped[str | None]
-    """`blind` for a run that is shown beside its plain twin and is not ranked."""
+    """`blind`, `intervention` or `inspection`: such a run is shown beside its plain twin, never ranked."""
     commit: Mapped[str | None]
     checkpoint: Mapped[str | None]
     encrypted_key: Mapped[bytes | None] = mapped_column(deferred=True)
@@ -57,6 +57,8 @@ class Run(Table):
     rescored_from: Mapped[str | None] = mapped_column(ForeignKey("runs.id"), index=True)
 
     queue: Mapped[str]
+    held: Mapped[bool] = mapped_column(default=False)
+    """Waits for an admin's approval. Until then it is neither evaluated nor ranked."""
     status: Mapped[str] = mapped_column(SafeText, default=Status.QUEUED)
     error: Mapped[str | None]
     our_fault: Mapped[bool] = mapped_column(default=False)

@@ -3,14 +3,22 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import APIRouter, FastAPI
+from fastapi import FastAPI
 
+from app.accounts import routes as accounts
 from app.benchmarks import api as benchmarks_api
 from app.boards import api as boards_api
+from app.curation import routes as curation
+from app.diagnostics import routes as diagnostics
+from app.exports import routes as exports
 from app.models import api as models_api
+from app.operations import routes as operations
+from app.pages import routes as pages
 from app.runs import api as runs_api
 from app.tracks import api as tracks_api
+from app.uploads import routes as uploads
 from app.web import errors, health
+from app.web.api import add_api
 from app.web.body_limit import BodyLimit
 
 API = [
@@ -39,14 +47,16 @@ def create_app() -> FastAPI:
         title="Countboard",
         version=version("countboard"),
         summary="Which vision models can count, and why do the others fail?",
+        docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
     errors.install(app)
     app.add_middleware(BodyLimit)
-    api = APIRouter(prefix="/api/v1", responses=errors.documented(401, 422, 503))
-    for router in API:
-        api.include_router(router)
-    for router in [api, *SITE]:
+    add_api(app, *API)
+    for router in SITE:
         app.include_router(router)
+    # Middleware that is installed later runs earlier, so operations sees every request and its refusal.
+    for feature in (uploads, diagnostics, exports, curation, pages, accounts, operations):
+        feature.install(app)
     return app

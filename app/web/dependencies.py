@@ -11,6 +11,7 @@ from app import database
 from app.accounts import service as accounts
 from app.accounts.tables import User
 from app.problems import Forbidden, Unauthenticated
+from app.settings import settings
 
 
 def _database() -> Iterator[Session]:
@@ -54,7 +55,7 @@ Admin = Annotated[User, Depends(_admin)]
 
 
 async def _base_url(request: Request) -> str:
-    return str(request.base_url).rstrip("/")
+    return (settings().public_url or str(request.base_url)).rstrip("/")
 
 
 BaseUrl = Annotated[str, Depends(_base_url)]

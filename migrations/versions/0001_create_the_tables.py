@@ -23,6 +23,13 @@ def upgrade() -> None:
         sa.UniqueConstraint("slug", name=op.f("uq_benchmarks_slug")),
     )
     op.create_table(
+        "controls",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("hold_new_runs", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_controls")),
+    )
+    op.create_table(
         "models",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -47,6 +54,9 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("admin", sa.Boolean(), nullable=False),
+        sa.Column("suspended", sa.Boolean(), nullable=False),
+        sa.Column("daily_quota", sa.Integer(), nullable=True),
+        sa.Column("concurrent_quota", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
         sa.UniqueConstraint("name", name=op.f("uq_users_name")),
@@ -166,6 +176,7 @@ def upgrade() -> None:
         sa.Column("unranked_reason", sa.Text(), nullable=True),
         sa.Column("rescored_from", sa.Text(), nullable=True),
         sa.Column("queue", sa.Text(), nullable=False),
+        sa.Column("held", sa.Boolean(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("our_fault", sa.Boolean(), nullable=False),

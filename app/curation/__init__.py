@@ -1,0 +1,1 @@
+"""What admins change, and the record of it."""

@@ -1,0 +1,1 @@
+"""Badges, feeds and files that carry results elsewhere."""

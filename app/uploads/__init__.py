@@ -1,0 +1,1 @@
+"""Replies that submitters made elsewhere."""
