@@ -13,11 +13,12 @@ from sqlalchemy.orm import Session
 from app.database import Document
 from app.queue import leases
 from app.runs import answers
-from app.runs.backends import HUB_KINDS
+from app.runs.backends import CONTROLS, HUB_KINDS
 from app.runs.tables import Answer, Run
 from app.tracks import images
 from app.tracks import service as tracks
 from app.tracks.tables import StoredItem
+from countboard.generators import object_mask
 from countboard.items import Item, digest
 from worker.backends.base import Backend, Query
 
@@ -49,7 +50,7 @@ def answer_shard(db: Session, run: Run, lease: leases.Lease, backend: Backend) -
             for reply in replies:
                 at = reply.position
                 facts = {"cut_off": reply.cut_off, "details": reply.details, "reuse_key": keys.get(at)}
-                pending.append(answers.scored(at, items[at], reply.text, **facts))
+                pending.append(answers.scored(at, items[at], reply.text, **facts) | {"states": reply.states})
                 if time.monotonic() - written_at >= _SECONDS_BETWEEN_WRITES:
                     write()
     finally:
@@ -84,12 +85,13 @@ def _query(run: Run, position: int, item: Item) -> Query:
         image_key="blank" if blind else item.image,
         image=_blank if blind else functools.partial(images.load_image, item),
         candidates=item.candidates if run.kind == "contrastive" else (),
+        mask=functools.partial(object_mask, item.drawing) if item.drawing and run.control in CONTROLS else None,
     )
 
 
 def _reuse_keys(run: Run, backend: Backend, queries: Mapping[int, Query]) -> dict[int, str]:
     """Pinned weights, decoded greedily on the same kind of device, give the same reply again."""
-    if run.kind not in HUB_KINDS:
+    if run.kind not in HUB_KINDS or run.control == "inspection":
         return {}
     facts = backend.provenance()
     environment = [facts.get(name) for name in ("device", "dtype", "transformers_version")]

@@ -41,8 +41,13 @@ def evaluate(db: Session, run_id: str, worker: str, task: str) -> bool:
     turn_ends = float("inf")
     try:
         while lease:
+            findings = None
             if lease.prepares:
                 preparation.prepare(db, run)
+            elif lease.concludes:
+                from worker.diagnostics.findings import conclude
+
+                findings = conclude(db, run)
             else:
                 if backend is None:
                     started = time.monotonic()
@@ -50,7 +55,7 @@ def evaluate(db: Session, run_id: str, worker: str, task: str) -> bool:
                     loading = time.monotonic() - started
                     turn_ends = started + max(MIN_TURN_SECONDS, _TURN_TO_LOAD_RATIO * loading)
                 asking.answer_shard(db, run, lease, backend)
-            leases.complete(db, lease)
+            leases.complete(db, lease, findings)
             if _turn_is_over(db, run, turn_ends):
                 break
             lease = leases.claim(db, run_id, worker, task)

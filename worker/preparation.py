@@ -11,7 +11,7 @@ from app.models.hub import HubUnavailable
 from app.queue import schedule, shards
 from app.runs import entrants
 from app.runs import service as runs
-from app.runs.backends import HUB_KINDS, parse_backend
+from app.runs.backends import CONTROLS, HUB_KINDS, parse_backend
 from app.runs.tables import Run
 from app.settings import settings
 from app.tracks import downloading
@@ -56,5 +56,6 @@ def load_backend(db: Session, run: Run) -> Backend:
             'In its checkout, run `pip install ".[models]"`, then resume the run.',
             ours=True,
         )
-    backend: Backend = importlib.import_module(f"worker.backends.{run.kind}").load(setup)
+    module = "diagnostic" if run.control in CONTROLS else run.kind
+    backend: Backend = importlib.import_module(f"worker.backends.{module}").load(setup)
     return backend

@@ -39,6 +39,10 @@ class Lease:
     def prepares(self) -> bool:
         return self.stop == 0
 
+    @property
+    def concludes(self) -> bool:
+        return self.start == self.stop > 0
+
     @classmethod
     def of(cls, shard: Shard) -> "Lease":
         return cls(shard.run_id, shard.start, shard.stop, shard.attempt or "")
@@ -125,7 +129,7 @@ def record_provenance(db: Session, lease: Lease, facts: Document) -> None:
     db.commit()
 
 
-def complete(db: Session, lease: Lease) -> None:
+def complete(db: Session, lease: Lease, findings: Document | None = None) -> None:
     """Close a shard that has all its answers. The last one finishes the run, in the same transaction."""
     run = _hold(db, lease)
     db.execute(delete(Shard).where(lease.shard))
@@ -135,7 +139,10 @@ def complete(db: Session, lease: Lease) -> None:
     elif db.scalar(select(Shard.start).where(Shard.run_id == run.id).limit(1)) is None:
         if run.done != run.total:
             raise RuntimeError(f"the run has {run.done} answers for {run.total} items")
-        results.finish(db, run)
+        if run.control == "inspection" and not lease.concludes:
+            db.add(Shard(run_id=run.id, start=run.total, stop=run.total))
+        else:
+            results.finish(db, run, findings)
     db.commit()
 
 

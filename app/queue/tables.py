@@ -14,7 +14,7 @@ class Shard(Table):
     run_id: Mapped[str] = mapped_column(ForeignKey("runs.id"), primary_key=True)
     start: Mapped[int] = mapped_column(primary_key=True)
     stop: Mapped[int]
-    """Past the last position. 0 marks the step that downloads the track and pins the model."""
+    """Past the last position. An empty shard is a step: the first prepares, the last fits probes."""
     attempt: Mapped[str | None]
     """New at every claim, so a worker from an earlier one is recognised."""
     worker: Mapped[str | None] = mapped_column(index=True)

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, TypeAdapter
 
+from app.diagnostics.settings import Intervention
+
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -46,6 +48,8 @@ class TransformersBackend(HubBackend):
 
     kind: Literal["transformers"] = "transformers"
     processor: ProcessorOptions = ProcessorOptions()
+    intervention: Intervention | None = Field(None, description="Changes the attention. Never ranked.")
+    inspection: Literal[True] | None = Field(None, description="Records attention and probes. Never ranked.")
 
 
 class ContrastiveBackend(HubBackend):

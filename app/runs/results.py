@@ -47,8 +47,11 @@ def end(run: Run, status: Status, error: str | None = None, *, ours: bool = Fals
     run.encrypted_key = None
 
 
-def finish(db: Session, run: Run) -> None:
+def finish(db: Session, run: Run, findings: Document | None = None) -> None:
     """Score a run that has all its answers, and put it on the board."""
+    if findings is not None:
+        run.findings = findings
+        db.execute(update(Answer).where(Answer.run_id == run.id).values(states=None))
     measure(db, run)
     end(run, Status.SUCCEEDED)
     lock(db, run.track)
@@ -104,6 +107,9 @@ def rescore(db: Session, run: Run) -> int:
 
 def carry_over(db: Session, run: Run, track: Track) -> Run | None:
     """Score a run's replies onto a later version of its track, if they answer all that it asks."""
+    if run.control == "inspection":
+        # Its findings rest on the old labels, and the states to fit them again are gone.
+        return None
     stored = {row.id: (answer, row.item()) for answer, row in db.execute(answers.with_items(run))}
     rows = []
     for position, item in enumerate(tracks.items_of(db, track)):

@@ -82,7 +82,7 @@ def _enqueue(db: Session, run: Run, entrant: Entrant, user: User | None) -> Run:
 
 
 def admit(db: Session, run: Run, user: User | None) -> None:
-    """Apply the quotas and the approval rule to a run that is not yet stored. The caller has locked the user."""
+    """Apply quotas and the approval rule to a run before it is stored. The caller has locked the user."""
     if user and not user.admin:
         quotas.admit(db, user, run)
         run.held = controls.current(db).hold_new_runs

@@ -71,6 +71,8 @@ class Run(Table):
     metrics: Mapped[Document | None]
     outcomes: Mapped[Document | None]
     breakdown: Mapped[Document | None] = mapped_column(deferred=True)
+    findings: Mapped[Document | None] = mapped_column(deferred=True)
+    """What an inspection found."""
     correct_bits: Mapped[bytes | None] = mapped_column(deferred=True)
     """One bit for each ranked item, in order, so that ranking never reads answers."""
 
@@ -111,6 +113,8 @@ class Answer(Table):
     rule: Mapped[str]
     outcome: Mapped[str]
     details: Mapped[Document | None]
+    states: Mapped[bytes | None] = mapped_column(deferred=True)
+    """An inspection's pooled hidden states, erased when its probes are fitted."""
     reuse_key: Mapped[str | None] = mapped_column(index=True)
     """A hash of all that decides the reply, where the model is deterministic."""
 

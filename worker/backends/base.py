@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from app.runs.backends import BackendSettings
@@ -23,6 +25,8 @@ class Query:
     image: Callable[[], Image.Image]
     """Loads the RGB image. Safe to call from any thread."""
     candidates: tuple[Candidate, ...] = ()
+    mask: Callable[[], NDArray[np.bool_]] | None = None
+    """The objects' exact pixels in a generated image. Only diagnostics get it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,6 +37,8 @@ class Reply:
     """The token budget ran out before the model stopped."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """JSON: `input_tokens`, `output_tokens`, `seconds`, `boxes`, `sentence`, as far as they apply."""
+    states: bytes | None = None
+    """An inspection's pooled hidden states, which are kept until its probes are fitted."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
