@@ -1,1 +1,1 @@
-"""Badges, feeds and files that carry results elsewhere."""
+"""Results in other tools' forms: badges, CSV, Markdown, model cards, feeds and downloads."""

@@ -1,0 +1,81 @@
+"""The sentences that replace `{top_scores}` in a benchmark's content."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.benchmarks.content import Content
+from app.benchmarks.tables import Benchmark, ReportedScore
+from app.boards.tables import Standing
+from app.exports.markdown_text import escape, link
+from app.runs.tables import Evidence, Run
+from app.tracks.tables import Track
+
+PLACEHOLDER = "{top_scores}"
+
+_METRICS = {"accuracy_pct": "{:g}% accuracy", "cw_nps": "{:g} cw-NPS"}
+
+
+def content_of(db: Session, benchmark: Benchmark, base_url: str = "") -> Content:
+    """A benchmark's content with every `{top_scores}` filled in. It takes two queries."""
+    written = sentences(db, benchmark, base_url)
+
+    def fill(text: str) -> str:
+        return text.replace(PLACEHOLDER, written)
+
+    content = Content.model_validate(benchmark.content)
+    texts = {name: fill(value) for name, value in content if isinstance(value, str) and PLACEHOLDER in value}
+    faq = [entry.model_copy(update={"answer": fill(entry.answer)}) for entry in content.faq]
+    return content.model_copy(update=texts | {"faq": faq})
+
+
+def sentences(db: Session, benchmark: Benchmark, base_url: str = "") -> str:
+    """Markdown on the best verified run and the best reported score. Unverified rows never count."""
+    reported = select(ReportedScore).where(ReportedScore.benchmark_id == benchmark.id)
+    best_of_metric: dict[str, ReportedScore] = {}
+    for score in db.scalars(reported.order_by(ReportedScore.value.desc(), ReportedScore.id)):
+        best_of_metric.setdefault(score.metric, score)
+    written = [_reported(score) for score in best_of_metric.values()]
+    if benchmark.default_track:
+        written.insert(0, _verified(benchmark.default_track, leaders(db, benchmark), base_url))
+    return " ".join(written) or "No scores are recorded here yet."
+
+
+def leaders(db: Session, benchmark: Benchmark) -> Sequence[Standing]:
+    """The first two verified rows on the default track, baselines aside."""
+    default = select(Track.id).where(
+        Track.benchmark_id == benchmark.id, Track.name == benchmark.default_track, ~Track.superseded
+    )
+    models = (Run.evidence == Evidence.VERIFIED, Run.backend["kind"].as_string() != "baseline")
+    rows = (
+        select(Standing).join(Run, Run.id == Standing.run_id).where(Standing.track_id.in_(default), *models)
+    )
+    return db.scalars(rows.order_by(Standing.place).limit(2)).all()
+
+
+def reported_value(score: ReportedScore) -> str:
+    """Such as `72.5% accuracy`, as Markdown."""
+    if score.metric in _METRICS:
+        return _METRICS[score.metric].format(score.value)
+    return f"{score.value:g} {escape(score.metric)}"
+
+
+def _verified(track: str, rows: Sequence[Standing], base_url: str) -> str:
+    if not rows:
+        return f"No model has a verified run on the {escape(track)} track yet."
+    run = rows[0].run
+    metrics = run.metrics or {}
+    tied = " Another run has the same score." if len(rows) > 1 and rows[1].rank == rows[0].rank else ""
+    return (
+        f"The best verified run on the {escape(track)} track is {link(run.model.name, base_url + run.path)}, "
+        f"with {metrics['accuracy']:.1%} accuracy ({metrics['correct']:,} of {metrics['total']:,}).{tied}"
+    )
+
+
+def _reported(score: ReportedScore) -> str:
+    variant = f" ({escape(score.variant)})" if score.variant else ""
+    return (
+        f"The highest reported score, which we have not verified, is {reported_value(score)} for "
+        f"{escape(score.model.name)}{variant}, under this protocol: {escape(score.protocol).rstrip('.')}."
+    )
