@@ -21,7 +21,7 @@ def import_dataset(
     ],
     benchmark: Annotated[str, typer.Option(metavar="SLUG", help="Created if it is new.")],
     track: Annotated[str, typer.Option(metavar="T")],
-    prompt: Annotated[str | None, typer.Option(help="A template that holds {question}.")] = None,
+    prompt: Annotated[str | None, typer.Option(help="A template with {question}, or {prompt} for the file's own.")] = None,
     pattern: Annotated[str | None, typer.Option(help="Labels from paths: '{object}/{count}/*.png'.")] = None,
 ) -> None:
     """Make a dataset a track. A file with a bad row imports nothing."""

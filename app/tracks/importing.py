@@ -1,6 +1,7 @@
 """Importing a dataset file as a track. A file that is refused leaves nothing behind."""
 
 import hashlib
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ from countboard.items import Item
 from countboard.reader import READER_VERSION
 
 DEFAULT_PUBLISHER = "community"
+_PLACEHOLDER = re.compile(r"\{(question|prompt)\}")
 
 
 def import_dataset(
@@ -62,7 +64,7 @@ def import_dataset(
 
 
 def _definition(existing: Track | None, name: str, prompt: str | None) -> TrackDefinition:
-    if prompt is not None and "{question}" not in prompt:
+    if prompt is not None and not _PLACEHOLDER.search(prompt):
         raise Invalid("The prompt must hold {question}, where each item's question goes.", field="prompt")
     if existing is None:
         return TrackDefinition(name=name, prompt=prompt or "{question}")
@@ -104,7 +106,7 @@ def _item(record: Record, definition: TrackDefinition) -> Item:
     return Item(
         id=record.id,
         question=record.question,
-        prompt=definition.prompt.replace("{question}", record.question),
+        prompt=_PLACEHOLDER.sub(lambda name: getattr(record, name[1]) or record.question, definition.prompt),
         count=record.count,
         image=record.image.sha256,
         scene=record.scene or record.image.sha256,
