@@ -41,8 +41,8 @@ class OneDnnKernels(Kernels):
         on_cpu = network.device.type == "cpu" and network.dtype == torch.float32
         return bool(on_cpu and torch.backends.mkldnn.is_available())
 
-    def __init__(self, network: Any) -> None:
-        weights = _packed_weights(network)
+    def __init__(self, network: Any, *, pack: bool = True) -> None:
+        weights = _linear_weights(network, room=PACKED_BYTES if pack else 0)
         self._forwards: dict[Any, Callable[..., Any]] = {
             layer: functools.partial(_linear, weight=weight, bias=layer.bias)
             for layer, weight in weights.items()
@@ -69,9 +69,8 @@ class OneDnnKernels(Kernels):
         return _BlockedAttention() if self._blocked else nullcontext()
 
 
-def _packed_weights(network: Any) -> dict[Any, Any]:
+def _linear_weights(network: Any, room: int) -> dict[Any, Any]:
     weights = {}
-    room = PACKED_BYTES
     for layer in network.modules():
         if type(layer) is not torch.nn.Linear or layer.weight.dtype != torch.float32:
             continue

@@ -46,7 +46,7 @@ def choose_path(model: VisionModel) -> Choice:
         return Choice(path=None, refused={"all": f"the plain path fails on the probe: {first_line(error)}"})
 
     refused = {}
-    for name, build in _candidates(model):
+    for name, build in _candidates(model, prompter.view(group[0][1])):
         try:
             path = build()
             difference = _difference(probing, path, group, expected)
@@ -60,9 +60,13 @@ def choose_path(model: VisionModel) -> Choice:
     return Choice(path=None, refused=refused)
 
 
-def _candidates(model: VisionModel) -> Iterator[tuple[str, Callable[[], FastPath]]]:
+def _candidates(
+    model: VisionModel, view: dict[str, int] | None
+) -> Iterator[tuple[str, Callable[[], FastPath]]]:
     if OneDnnKernels.suit(model.network):
-        yield "batched with oneDNN", lambda: Batched(model, OneDnnKernels(model.network))
+        # Tiled images need the memory that packed weights would take, for a few percent of speed.
+        pack = view is None or view["tiles"] == 1
+        yield "batched with oneDNN", lambda: Batched(model, OneDnnKernels(model.network, pack=pack))
     yield Batched.name, lambda: Batched(model, Kernels())
     yield SharedFeatures.name, lambda: SharedFeatures(model, Kernels())
 

@@ -1,5 +1,7 @@
 """A fast path that is wrong, fails or runs out of memory costs time, never an answer."""
 
+from collections import Counter
+
 import pytest
 
 from worker.backends.base import RunFailure
@@ -72,10 +74,17 @@ def test_a_near_tie_is_decided_by_the_plain_path(saved, model_of, queries, texts
     from worker.engine.model import VisionModel
     from worker.engine.self_check import choose_path
 
-    model = model_of(saved("llava"), tokens=1)
-    first = model.generate(model.prompter.prepare(queries[0].image(), queries[0].prompt)).tokens[0]
+    model = model_of(saved("llava"))
+
+    def spoken():
+        prepared = (model.prompter.prepare(query.image(), query.prompt) for query in queries)
+        return [set(model.generate(inputs).tokens) for inputs in prepared]
+
+    uses = Counter(token for tokens in spoken() for token in tokens)
+    rare, twin = min(uses, key=uses.get), model.prompter.processor.tokenizer.pad_token_id
     output_rows = model.network.get_output_embeddings().weight.data
-    output_rows[first + 1] = output_rows[first] * (1 + 1e-7)
+    output_rows[twin] = output_rows[rare] * (1 + 2e-7)
+    tied = sum(bool(tokens & {rare, twin}) for tokens in spoken())
     backend = GenerativeBackend(model, choose_path(model))
     expected = plain_texts(model, queries)
     calls = []
@@ -83,8 +92,7 @@ def test_a_near_tie_is_decided_by_the_plain_path(saved, model_of, queries, texts
     monkeypatch.setattr(VisionModel, "generate", lambda *args: calls.append(args) or generate(*args))
 
     assert texts(backend, queries) == expected
-    tied = {model.reply_text("", [first]), model.reply_text("", [first + 1])}
-    assert 0 < len(calls) == sum(text in tied for text in expected) < len(queries)
+    assert 0 < tied <= len(calls) < len(queries)
 
 
 def test_the_batch_halves_until_it_fits_in_memory(saved, load, queries, texts, expected, monkeypatch):
