@@ -1,0 +1,50 @@
+"""Numbers, times and names as pages write them."""
+
+from datetime import date, datetime
+
+MISSING = "–"
+
+
+def _signed(text: str) -> str:
+    """A true minus sign, and no sign on a figure that rounds to zero."""
+    return text.lstrip("+-") if not text.strip("+-0.,") else text.replace("-", "−")
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return MISSING if share is None else _signed(f"{share * 100:.{digits}f}") + "%"
+
+
+def points(difference: float | None) -> str:
+    """A difference of two shares, in percentage points."""
+    return MISSING if difference is None else _signed(f"{difference * 100:+.1f}")
+
+
+def number(value: float | None, digits: int = 0, signed: bool = False) -> str:
+    return MISSING if value is None else _signed(f"{value:{'+' if signed else ''},.{digits}f}")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def day(when: date | None) -> str:
+    return MISSING if when is None else f"{when.day} {when:%b %Y}"
+
+
+def moment(when: datetime | None) -> str:
+    return MISSING if when is None else f"{day(when)}, {when:%H:%M} UTC"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def label(name: str) -> str:
+    """A key such as `model_revision`, as a heading."""
+    words = str(name).replace("_", " ")
+    return words[:1].upper() + words[1:]
