@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import BigInteger, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app import clock
@@ -17,6 +17,8 @@ class User(Table):
     daily_quota: Mapped[int | None]
     concurrent_quota: Mapped[int | None]
     """A quota that is null follows the site's setting."""
+    github_id: Mapped[int | None] = mapped_column(BigInteger, unique=True)
+    """GitHub's logins change hands; its numeric ids do not."""
     created_at: Mapped[datetime] = mapped_column(default=clock.now)
 
 
@@ -31,3 +33,19 @@ class Token(Table):
     revoked_at: Mapped[datetime | None]
 
     user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
+
+
+class BrowserSession(Table):
+    __tablename__ = "browser_sessions"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    expires_at: Mapped[datetime]
+
+
+class SignInLink(Table):
+    __tablename__ = "sign_in_links"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    expires_at: Mapped[datetime]

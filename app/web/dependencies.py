@@ -8,7 +8,9 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy.orm import Session
 
 from app import database
+from app.accounts import csrf, sessions
 from app.accounts import service as accounts
+from app.accounts.sign_in import SignInRequired
 from app.accounts.tables import User
 from app.problems import Forbidden, Unauthenticated
 from app.settings import settings
@@ -25,16 +27,28 @@ _bearer = HTTPBearer(auto_error=False, description="From `countboard token creat
 
 
 def _viewer(
-    db: Database, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+    request: Request,
+    db: Database,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
+    from_our_page: Annotated[bool, Depends(csrf.passes)],
 ) -> User | None:
-    return accounts.user_of_token(db, bearer.credentials) if bearer else None
+    """The token's user, or else the session's. Only a cookie can be sent by another site's form."""
+    viewer = accounts.user_of_token(db, bearer.credentials) if bearer else sessions.holder_of(db, request)
+    request.state.viewer = viewer
+    if viewer and not bearer:
+        accounts.require_active(viewer)
+        if not from_our_page:
+            raise csrf.refusal()
+    return viewer
 
 
 Viewer = Annotated[User | None, Depends(_viewer)]
 
 
-def _member(viewer: Viewer) -> User:
+async def _member(request: Request, viewer: Viewer) -> User:
     if viewer is None:
+        if not request.url.path.startswith("/api/"):
+            raise SignInRequired
         raise Unauthenticated(
             "This needs a token. Send the header `Authorization: Bearer TOKEN`. "
             "Your account page or `countboard token create` makes one."
@@ -45,7 +59,7 @@ def _member(viewer: Viewer) -> User:
 Member = Annotated[User, Depends(_member)]
 
 
-def _admin(member: Member) -> User:
+async def _admin(member: Member) -> User:
     if not member.admin:
         raise Forbidden("This is for admins.")
     return member
