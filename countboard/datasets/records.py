@@ -23,6 +23,8 @@ _OBJECT = ("object", "object_name")
 _CAPTION = ("caption", "text")
 # Any other column may hold the answer in words, or a new value on every row, so it has to be asked for.
 _FACTORS = ("case", "category", "condition", "difficulty", "l2_category")
+# The Hub's copy of PixMo-Count gives each answer as this sentence.
+_STATED_COUNT = re.compile(r"There (?:is|are) ([0-9]{1,9}) (?!or |to |and )\S.* in (?:this|the) image\.?")
 _FACTOR_COLUMN = re.compile(r"factors?_(.+)")
 
 COLUMNS = ("file_name", "question", "count", *IMAGE, *URL, *_ID, *_QUESTION, *_COUNT, *_OBJECT, "label", "qa")
@@ -107,7 +109,9 @@ def _questions(row: Row) -> Iterator[Row]:
 def _record(row: Row, image: NormalImage, position: int) -> Record:
     # `label` is the object beside a count, as in PixMo-Count, and otherwise the count.
     label_is_count = row.column(_COUNT) is None and "label" in row.values
-    count = row.count("label" if label_is_count else row.required_column(_COUNT))
+    count_column = "label" if label_is_count else row.required_column(_COUNT)
+    stated = _STATED_COUNT.fullmatch(row.text(count_column))
+    count = int(stated[1]) if stated else row.count(count_column)
     object_column = row.column(_OBJECT)
     if object_column is None and not label_is_count and whole_number(row.text("label")) is None:
         object_column = "label"
