@@ -22,3 +22,8 @@ def objection(run: Run) -> str | None:
 def require_result(run: Run) -> None:
     if reason := objection(run):
         raise Conflict(f"{reason} Only a complete, ordinary run is exported as a result.")
+
+
+def evidence_label(run: Run) -> str:
+    """What must be said beside a score wherever it is shown without its board."""
+    return f"{run.evidence}, other prompt" if "prompt" in run.backend else run.evidence

@@ -9,6 +9,8 @@ from app.benchmarks.content import Content
 from app.benchmarks.tables import Benchmark, ReportedScore
 from app.boards.tables import Standing
 from app.exports.markdown_text import escape, link
+from app.models.service import BASELINES
+from app.models.tables import Model
 from app.runs.tables import Evidence, Run
 from app.tracks.tables import Track
 
@@ -47,7 +49,7 @@ def leaders(db: Session, benchmark: Benchmark) -> Sequence[Standing]:
     default = select(Track.id).where(
         Track.benchmark_id == benchmark.id, Track.name == benchmark.default_track, ~Track.superseded
     )
-    models = (Run.evidence == Evidence.VERIFIED, Run.backend["kind"].as_string() != "baseline")
+    models = (Run.evidence == Evidence.VERIFIED, ~Run.model.has(Model.key.in_(BASELINES)))
     rows = (
         select(Standing).join(Run, Run.id == Standing.run_id).where(Standing.track_id.in_(default), *models)
     )

@@ -1,1 +1,1 @@
-"""Replies that submitters made elsewhere."""
+"""Scoring files of replies, and the page that takes every kind of submission."""

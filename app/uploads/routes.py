@@ -1,5 +1,8 @@
 from fastapi import FastAPI
 
+from app.uploads import api
+from app.web.api import add_api
+
 
 def install(app: FastAPI) -> None:
-    """Add this feature's routes and middleware."""
+    add_api(app, api.router)

@@ -1,0 +1,65 @@
+"""What a badge says."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.benchmarks.content import Content
+from app.benchmarks.tables import Benchmark
+from app.boards import service as boards
+from app.boards.tables import Standing
+from app.exports import eligibility, top_scores
+from app.exports.links import Fact, Measure
+from app.models.tables import Model
+from app.runs.tables import Evidence, Run
+from app.tracks.tables import Track
+
+# White text on each has a contrast above 4.5.
+BLUE, GREEN, AMBER, GREY = "1f63b5", "1a7f4b", "9a6700", "6b7280"
+_MAX_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class Badge:
+    label: str
+    message: str
+    color: str
+
+
+def of_benchmark(db: Session, benchmark: Benchmark, fact: Fact) -> Badge:
+    if fact == "top-score":
+        leaders = top_scores.leaders(db, benchmark)
+        if not leaders:
+            return Badge("top score", "no verified run", GREY)
+        return Badge("top score", _accuracy(leaders[0].run), GREEN)
+    value = _short(getattr(Content.model_validate(benchmark.content), fact)) or "unknown"
+    return Badge(fact, value, GREY if value == "unknown" else BLUE)
+
+
+def of_model(db: Session, track: Track, model: str, measure: Measure) -> Badge:
+    """The model's highest row. An unknown model has no result, just as a private one has."""
+    label = f"{_short(track.benchmark.name)} {track.name}" + (" rank" if measure == "rank" else "")
+    rows = boards.standings(track).where(Standing.run.has(Run.model.has(Model.key == model.lower())))
+    row = db.scalar(rows.limit(1))
+    if row is None:
+        return Badge(label, "no result", GREY)
+    message = _accuracy(row.run) if measure == "score" else f"{row.rank} of {_rivals(db, row)}"
+    if row.run.evidence == Evidence.VERIFIED:
+        return Badge(label, message, GREEN)
+    return Badge(label, f"{message} ({eligibility.evidence_label(row.run)})", AMBER)
+
+
+def _accuracy(run: Run) -> str:
+    return f"{(run.metrics or {})['accuracy']:.1%}"
+
+
+def _rivals(db: Session, row: Standing) -> int:
+    """The rows that share a ranking with this one."""
+    same_level = (Standing.track_id == row.track_id, Standing.run.has(Run.evidence == row.run.evidence))
+    return db.scalars(select(func.count()).select_from(Standing).where(*same_level)).one()
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _MAX_CHARACTERS else line[: _MAX_CHARACTERS - 1] + "…"

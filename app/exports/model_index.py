@@ -1,0 +1,32 @@
+"""A run as the `model-index` of a Hugging Face model card."""
+
+import yaml
+
+from app.exports import eligibility
+from app.runs.tables import Run
+
+_METRICS = {"accuracy": "Accuracy", "mae": "Mean absolute error", "mrce": "Mean relative count error"}
+_TASKS = {"contrastive": "zero-shot-image-classification", "detector": "zero-shot-object-detection"}
+
+
+def as_yaml(run: Run, base_url: str) -> str:
+    eligibility.require_result(run)
+    track, benchmark, metrics = run.track, run.track.benchmark, run.metrics or {}
+    result = {
+        "task": {"type": _TASKS.get(run.kind, "image-text-to-text"), "name": "Counting"},
+        "dataset": {
+            "type": f"{benchmark.publisher}/{benchmark.slug}",
+            "name": f"{benchmark.name} ({track.name})",
+            "config": track.address,
+            "split": "test",
+            "revision": track.fingerprint,
+        },
+        "metrics": [
+            {"type": metric, "value": metrics[metric], "name": name}
+            for metric, name in _METRICS.items()
+            if metrics[metric] is not None
+        ],
+        "source": {"name": f"Countboard ({eligibility.evidence_label(run)})", "url": base_url + run.path},
+    }
+    index = [{"name": run.model.name.partition("/")[2], "results": [result]}]
+    return yaml.safe_dump({"model-index": index}, sort_keys=False, allow_unicode=True)

@@ -1,0 +1,92 @@
+"""Leaderboards and answers as CSV."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from sqlalchemy.orm import Session
+
+from app.boards import service as boards
+from app.exports import paged_reading
+from app.runs.tables import Run
+from app.tracks.tables import Track
+from countboard.items import Outcome
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+_FURTHER_METRICS = (
+    "mae",
+    "mrce",
+    "bias",
+    "within_one",
+    "counting_limit",
+    "hinted_accuracy",
+    "suggestibility",
+)
+_BOARD_COLUMNS = (
+    *("rank", "best_rank", "worst_rank", "model", "evidence", "accuracy", "accuracy_low", "accuracy_high"),
+    *("total", *Outcome, *_FURTHER_METRICS),
+    *("submitter", "attempts", "finished_at", "model_revision", "backend", "track", "run_id", "url"),
+)
+_ANSWER_COLUMNS = (
+    "item_id",
+    "prompt",
+    "reply",
+    "count",
+    "true_count",
+    "outcome",
+    "cut_off",
+    "ranked",
+    "rule",
+)
+
+
+def board(db: Session, track: Track, base_url: str) -> str:
+    rows: list[Iterable[object]] = [_BOARD_COLUMNS]
+    for row in db.scalars(boards.standings(track)):
+        run = row.run
+        metrics, outcomes = run.metrics or {}, run.outcomes or {}
+        rows.append(
+            [
+                *(row.rank, row.best_rank, row.worst_rank, run.model.name, run.evidence),
+                *(metrics["accuracy"], *metrics["accuracy_interval"], metrics["total"]),
+                *(outcomes[outcome] for outcome in Outcome),
+                *(metrics.get(name) for name in _FURTHER_METRICS),
+                run.user and run.user.name,
+                row.attempts,
+                run.finished_at and run.finished_at.isoformat(timespec="seconds"),
+                *(run.commit, json.dumps(run.backend, ensure_ascii=False)),
+                *(track.address, run.id, base_url + run.path),
+            ]
+        )
+    return _lines(rows)
+
+
+def answers(run: Run) -> Iterator[str]:
+    factors = list(dict.fromkeys(name for item in paged_reading.items(run.track) for name in item.factors))
+    yield _lines([[*_ANSWER_COLUMNS, *(f"factor_{name}" for name in factors)]])
+    for page in paged_reading.answer_pages(run):
+        yield _lines(
+            [
+                *(item.id, item.prompt, answer.reply, answer.count, item.count, answer.outcome),
+                *(answer.cut_off, item.ranked, answer.rule),
+                *(item.factors.get(name) for name in factors),
+            ]
+            for answer, item in page
+        )
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    # All text is quoted, so that a semicolon in it starts no cell where that is the separator.
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _inert(value: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value

@@ -1,0 +1,92 @@
+"""The REST route for uploads."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response, UploadFile
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.runs.schemas import RunView
+from app.uploads import service as uploads
+from app.validation import FieldError
+from app.web.dependencies import BaseUrl, Database, Member
+from app.web.errors import MEDIA_TYPE, ProblemDetails, documented
+from countboard.limits import MAX_UPLOAD_BYTES, MB
+from countboard.replies import UploadReport
+
+router = APIRouter(tags=["uploads"])
+
+
+class UploadForm(BaseModel):
+    # A misspelt `dry_run` or `private` must not publish a run.
+    model_config = ConfigDict(extra="forbid")
+
+    file: UploadFile = Field(description=f"Raw replies, at most {MAX_UPLOAD_BYTES // MB} MB. May be a zip.")
+    benchmark: str = Field(min_length=1, max_length=200, examples=["countingtricks"])
+    track: str | None = Field(None, max_length=200, description="The benchmark's default track if left out.")
+    model: str = Field(min_length=1, max_length=1000, examples=["my-lab/my-model"])
+    dry_run: bool = Field(False, description="Report how the file fits the track, and store nothing.")
+    private: bool = False
+
+    def upload(self) -> uploads.Upload:
+        return uploads.Upload(
+            file=self.file.file,
+            file_name=self.file.filename or "",
+            **self.model_dump(include={"benchmark", "track", "model", "private"}),
+        )
+
+
+class RefusedUpload(ProblemDetails):
+    report: UploadReport
+
+
+_WITH_REPORT = {
+    "allOf": [
+        {"$ref": "#/components/schemas/ProblemDetails"},
+        {"properties": {"report": {"$ref": "#/components/schemas/UploadReport"}}},
+    ]
+}
+
+
+@router.post(
+    "/uploads",
+    status_code=201,
+    response_model=None,
+    responses={
+        200: {"model": UploadReport, "description": "The dry run's report."},
+        201: {"model": RunView, "description": "The finished run."},
+        422: {
+            "description": "A bad field or file. A file that cannot be ranked also gets `report`.",
+            "content": {MEDIA_TYPE: {"schema": _WITH_REPORT}},
+        },
+        **documented(400, 404, 409, 413),
+    },
+)
+def upload_replies(
+    form: Annotated[UploadForm, Form(media_type="multipart/form-data")],
+    db: Database,
+    member: Member,
+    base_url: BaseUrl,
+    response: Response,
+) -> RunView | UploadReport | Response:
+    """Score a file of a model's raw replies. Any score in the file is ignored."""
+    if form.dry_run:
+        response.status_code = 200
+        return uploads.dry_run(db, form.upload(), member)
+    try:
+        run = uploads.store(db, form.upload(), member)
+    except uploads.NotRankable as refusal:
+        return _refused(refusal)
+    response.headers["Location"] = f"{base_url}/api/v1/runs/{run.id}"
+    return RunView.of(run, base_url)
+
+
+def _refused(refusal: uploads.NotRankable) -> Response:
+    problem = RefusedUpload(
+        title=HTTPStatus(refusal.status).phrase,
+        status=refusal.status,
+        detail=refusal.detail,
+        errors=[FieldError(field="file", detail=sentence) for sentence in refusal.report.problems],
+        report=refusal.report,
+    )
+    return Response(problem.model_dump_json(), refusal.status, media_type=MEDIA_TYPE)
