@@ -16,7 +16,7 @@ import time
 import timeit
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -248,7 +248,9 @@ def report_memory(items: int) -> None:
     # Imported by name, because test code has no annotations for the type checker to follow.
     save_tiny_model = importlib.import_module("tests.support.tiny_models").save_tiny_model
     with tempfile.TemporaryDirectory() as folder:
-        backend = load(setup(splits_images=True, checkpoint=str(save_tiny_model("smolvlm", folder))))
+        tiny = setup(splits_images=True, checkpoint=str(save_tiny_model("smolvlm", folder)))
+        # Random weights seldom stop by themselves, and real replies are this short.
+        backend = load(replace(tiny, max_new_tokens=4))
         queries = itertools.islice(generated_queries(generate("countingtricks", "full")), items)
         replies = (reply for shard in shards(queries) for reply in backend.answer(shard))
         for done, _ in enumerate(replies, start=1):
