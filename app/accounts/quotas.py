@@ -69,7 +69,7 @@ def _charges(db: Session, user: User) -> list[datetime]:
 def _over_daily(db: Session, user: User, limit: int) -> OverQuota:
     if limit == 0:
         return OverQuota("Your daily quota is 0 runs. Ask an admin for a larger one.", DAY.total_seconds())
-    # A lowered quota may leave more charges than places, so the oldest is not always the one that frees a place.
+    # After a quota is lowered, several charges may have to lapse before there is room.
     newest = _charges(db, user)[:limit]
     free_at = newest[-1] + DAY if len(newest) == limit else clock.now()
     return OverQuota(

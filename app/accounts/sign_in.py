@@ -14,12 +14,12 @@ from app.accounts.service import hashed, require_active
 from app.accounts.tables import SignInLink, User
 from app.problems import NotFound
 
-LINK_LIFETIME = timedelta(minutes=15)
+LINK_MINUTES = 15
 HOME = "/account"
 
 # Browsers read a backslash as a slash and skip tabs and line breaks, so any of them can hide a host.
 _LOCAL_PATH = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]{0,1500}")
-_SPENT = "This sign-in link has expired or was already used. `countboard login --user NAME` prints a new one."
+_SPENT = "This sign-in link has expired or was already used. Ask for a new one."
 
 
 class SignInRequired(Exception):
@@ -31,7 +31,8 @@ def create_link(db: Session, user: User) -> str:
     require_active(user)
     code = secrets.token_urlsafe(32)
     db.execute(delete(SignInLink).where(SignInLink.expires_at <= clock.now()))
-    db.add(SignInLink(digest=hashed(code), user_id=user.id, expires_at=clock.now() + LINK_LIFETIME))
+    expires_at = clock.now() + timedelta(minutes=LINK_MINUTES)
+    db.add(SignInLink(digest=hashed(code), user_id=user.id, expires_at=expires_at))
     db.commit()
     # The code is in the query, which request logs leave out.
     return f"/sign-in/link?code={code}"

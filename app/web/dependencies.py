@@ -36,7 +36,8 @@ def _viewer(
     viewer = accounts.user_of_token(db, bearer.credentials) if bearer else sessions.holder_of(db, request)
     request.state.viewer = viewer
     if viewer and not bearer:
-        accounts.require_active(viewer)
+        if viewer.suspended:
+            raise Forbidden(f"{accounts.SUSPENDED} To read the site meanwhile, sign out at /sign-in.")
         if not from_our_page:
             raise csrf.refusal()
     return viewer
