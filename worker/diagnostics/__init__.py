@@ -1,0 +1,1 @@
+"""Changing and recording a model's attention, and probing its states."""

@@ -1,0 +1,90 @@
+"""The engine's plain and batched paths, telling the steering whose rows they run."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+from transformers import DynamicCache
+
+from worker.diagnostics.steering import Steering
+from worker.diagnostics.traces import TRACE, Trace
+from worker.engine.decoding import batches_by_length, decode
+from worker.engine.features import Encoder
+from worker.engine.kernels import Kernels
+from worker.engine.model import Completion, VisionModel
+from worker.engine.paths import Batched, Group
+from worker.engine.prompts import Inputs
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SteeredModel(VisionModel):
+    steering: Steering
+
+    @classmethod
+    def of(cls, model: VisionModel, steering: Steering) -> Self:
+        return cls(**{part.name: getattr(model, part.name) for part in fields(model)}, steering=steering)
+
+    def generate(self, inputs: Inputs, *, keep_logits: bool = False) -> Completion:
+        self.steering.answer([inputs[TRACE]], len(inputs[TRACE].marks))
+        # The model's own cache may drop keys outside a sliding window, which would shift the marks.
+        plain = _untraced(inputs) | {"cache": DynamicCache()}
+        return VisionModel.generate(self, plain, keep_logits=keep_logits)
+
+
+class _EveryTile(Encoder):
+    """A tile from the cache would be missing from the pooled states."""
+
+    def _encode_tiles(self, pixels: Inputs, axis: int) -> Any:
+        self.tiles_encoded += pixels["pixel_values"].shape[axis]
+        return self._run_tower(pixels).pooler_output
+
+
+class SteeredBatches(Batched):
+    def __init__(self, model: SteeredModel, kernels: Kernels) -> None:
+        super().__init__(model, kernels)
+        self._steering = model.steering
+        if self._steering.recording:
+            self._encoder = _EveryTile(model, kernels)
+        self._traces: dict[int, Trace] = {}
+        self._reading: list[Trace] = []
+
+    def complete(
+        self, model: VisionModel, groups: Iterable[Group], *, keep_logits: bool = False
+    ) -> Iterator[tuple[int, Completion]]:
+        return super().complete(model, self._announced(groups), keep_logits=keep_logits)
+
+    def _announced(self, groups: Iterable[Group]) -> Iterator[Group]:
+        """Prompts share a start only if they mark it alike. Questions on one photo may mask other objects."""
+        for group in groups:
+            alike: dict[bytes, list[tuple[int, Inputs]]] = {}
+            for number, inputs in group:
+                self._traces[number] = inputs[TRACE]
+                marks = inputs[TRACE].marks.numpy().tobytes().rstrip(b"\0")
+                alike.setdefault(marks, []).append((number, _untraced(inputs)))
+            for prompts in alike.values():
+                self._reading = [self._traces[number] for number, _ in prompts]
+                self._steering.read(self._reading)
+                yield prompts
+
+    def _decode(
+        self, model: VisionModel, waiting: list[Any], keep_logits: bool
+    ) -> Iterator[tuple[int, Completion]]:
+        for indices in batches_by_length([each.row.length for each in waiting], self.batch_size):
+            batch = [waiting[index] for index in indices]
+            unfinished = {slot: self._traces.pop(each.number) for slot, each in enumerate(batch)}
+            width = max(len(trace.marks) for trace in unfinished.values())
+            self._steering.answer([*unfinished.values()], width)
+            for slot, done in decode(
+                model, self.kernels, [each.row for each in batch], keep_logits=keep_logits
+            ):
+                yield batch[slot].number, replace(done, batch_size=len(batch))
+                del unfinished[slot]
+                if unfinished:
+                    self._steering.answer([*unfinished.values()], width)
+        waiting.clear()
+        if self._reading:
+            self._steering.read(self._reading)
+
+
+def _untraced(inputs: Inputs) -> Inputs:
+    return {name: value for name, value in inputs.items() if name != TRACE}
