@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from app import database, schema, secret_key
 from app.catalogue import files, loading
 from app.catalogue.entries import Catalogue
+from app.operations import staging
 from app.queue import broker
 from app.settings import settings
 from app.tracks import versions
@@ -20,7 +21,8 @@ def prepare(catalogue: Catalogue | None = None) -> None:
     """Migrate the database and load the shipped catalogue."""
     settings().data_dir.mkdir(parents=True, exist_ok=True)
     secret_key.derived_key("check")
-    with _alone():
+    staging.clear_abandoned(settings().data_dir)
+    with alone():
         schema.migrate()
         with database.session() as db:
             loading.load_shipped(db, catalogue or files.read_catalogue())
@@ -29,7 +31,8 @@ def prepare(catalogue: Catalogue | None = None) -> None:
 
 
 @contextlib.contextmanager
-def _alone() -> Iterator[None]:
+def alone() -> Iterator[None]:
+    """Keep other processes from preparing or restoring the site meanwhile."""
     if database.engine().dialect.name == "sqlite":
         with FileLock(f"{database.engine().url.database}.lock"):
             yield
