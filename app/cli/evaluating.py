@@ -1,7 +1,10 @@
 """Commands that evaluate models and score replies."""
 
+import contextlib
 import json
-from typing import Annotated, Any
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,7 +12,17 @@ from app.cli import site
 from app.cli.datasets import TrackOption
 from app.problems import Conflict, Invalid
 
+if TYPE_CHECKING:
+    from app.runs.schemas import RunView
+    from countboard.replies import UploadReport
+
 commands = typer.Typer()
+
+ServerOption = Annotated[str | None, typer.Option(metavar="URL", help="Submit to this site instead.")]
+TokenOption = Annotated[
+    str | None, typer.Option(envvar="COUNTBOARD_TOKEN", help="Your token on that site, for --server.")
+]
+PrivateOption = Annotated[bool, typer.Option("--private", help="With --server: keep the run private.")]
 
 
 @commands.command("eval")
@@ -20,25 +33,116 @@ def evaluate(
     limit: Annotated[int | None, typer.Option(metavar="N", help="A trial of the first N items.")] = None,
     backend: Annotated[str | None, typer.Option(metavar="JSON", help="As in POST /api/v1/runs.")] = None,
     blind: Annotated[bool, typer.Option("--blind", help="A control run with a blank image.")] = False,
+    min_accuracy: Annotated[
+        float | None, typer.Option(min=0, max=1, metavar="P", help="End with status 1 below this, as in 0.8.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print each finished run as one line.")] = False,
+    server: ServerOption = None,
+    token: TokenOption = None,
+    private: PrivateOption = False,
 ) -> None:
     """Evaluate a model here and store the runs. No server is needed."""
     from app.cli import reporting
-    from app.queue import local
-    from app.runs import service as runs
-    from app.runs.schemas import RunView, Submission
 
-    shared = {"model": model, "track": track, "limit": limit, "backend": _parse_json(backend), "blind": blind}
-    submissions = [Submission.model_validate(shared | {"benchmark": benchmark}) for benchmark in benchmarks]
+    _check_private(private, server)
+    shared = {"model": model, "track": track, "limit": limit, "backend": _parse_json(backend)}
+    requests = [shared | {"benchmark": name, "blind": blind, "private": private} for name in benchmarks]
+    if server is None:
+        finished = _evaluate_here(requests, as_json=as_json)
+    else:
+        finished = _evaluate_there(server, token, requests, as_json=as_json)
+    reporting.conclude(finished, as_json=as_json, min_accuracy=min_accuracy)
+
+
+def _evaluate_here(requests: Sequence[dict[str, Any]], *, as_json: bool) -> list["RunView"]:
+    from app.cli import local_runs, reporting
+    from app.runs.schemas import Submission
+
+    submissions = [Submission.model_validate(request) for request in requests]
     finished = []
-    with site.opened() as db:
+    with site.opened() as db, _at_interrupt("Stopped. The answers are kept: run the same command to go on."):
         # A misspelt last benchmark should not come to light hours later.
-        for benchmark in benchmarks:
-            site.find_track(db, benchmark, track)
         for submission in submissions:
-            states = local.serve(db, runs.submit(db, submission, None, local=True))
-            finished.append(reporting.follow(map(RunView.of, states), as_json=as_json))
-    reporting.conclude(finished, as_json=as_json)
+            site.find_track(db, submission.benchmark, submission.track)
+        for submission in submissions:
+            with contextlib.closing(local_runs.evaluate(db, submission)) as states:
+                finished.append(reporting.follow(states, as_json=as_json))
+    return finished
+
+
+def _evaluate_there(
+    server: str, token: str | None, requests: Sequence[dict[str, Any]], *, as_json: bool
+) -> list["RunView"]:
+    from app.cli import remote, reporting
+
+    with remote.connect(server, token) as client, _at_interrupt("Stopped following. The runs go on there."):
+        for request in requests:
+            remote.require_track(client, request["benchmark"], request["track"])
+        submitted = [reporting.announce(remote.submit(client, request)) for request in requests]
+        return [reporting.follow(remote.watch(client, run), as_json=as_json) for run in submitted]
+
+
+@contextlib.contextmanager
+def _at_interrupt(message: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo(message, err=True)
+        raise typer.Exit(130) from None
+
+
+def _check_private(private: bool, server: str | None) -> None:
+    if private and server is None:
+        raise Invalid("--private needs --server: a private run belongs to a user of a site.")
+
+
+@commands.command()
+def upload(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A table of replies, or a zip.")],
+    benchmark: Annotated[str, typer.Option(metavar="SLUG")],
+    model: Annotated[str, typer.Option(metavar="NAME", help="organization/name")],
+    track: TrackOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the file and store nothing.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the run or the report as JSON.")] = False,
+    server: ServerOption = None,
+    token: TokenOption = None,
+    private: PrivateOption = False,
+) -> None:
+    """Score a file of a model's replies, and store it as a run."""
+    from app.cli import remote, reporting
+    from app.runs.schemas import RunView
+    from countboard.replies import UploadReport
+
+    _check_private(private, server)
+    fields = {"benchmark": benchmark, "track": track, "model": model, "private": private}
+    if server is None:
+        result = _upload_here(file, fields, dry_run=dry_run)
+    else:
+        with remote.connect(server, token) as client:
+            remote.require_track(client, benchmark, track)
+            form = fields | {"dry_run": dry_run}
+            result = (
+                remote.upload(client, file, form, UploadReport)
+                if dry_run
+                else remote.upload(client, file, form, RunView)
+            )
+    if isinstance(result, UploadReport):
+        reporting.conclude_dry_run(result, as_json=as_json)
+    else:
+        reporting.conclude([reporting.follow([reporting.announce(result)], as_json=as_json)], as_json=as_json)
+
+
+def _upload_here(file: Path, fields: dict[str, Any], *, dry_run: bool) -> "RunView | UploadReport":
+    from app.runs.schemas import RunView
+    from app.tracks import downloading
+    from app.uploads import service as uploads
+
+    with site.opened() as db, file.open("rb") as stream:
+        track = site.find_track(db, fields["benchmark"], fields["track"])
+        if not track.ready and track.source["kind"] == "hub":
+            downloading.download(db, track)
+        sent = uploads.Upload(file=stream, file_name=file.name, **fields)
+        return uploads.dry_run(db, sent, None) if dry_run else RunView.of(uploads.store(db, sent, None))
 
 
 @commands.command()

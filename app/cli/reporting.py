@@ -1,6 +1,7 @@
 """Showing runs in a terminal."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import typer
 from rich.console import Console
@@ -9,6 +10,16 @@ from rich.table import Table
 
 from app.runs.schemas import RunView
 from app.runs.tables import Status
+
+if TYPE_CHECKING:
+    from countboard.replies import UploadReport
+
+
+def announce(run: RunView) -> RunView:
+    """Say on stderr where a new run is, and what else its submitter should know."""
+    notes = [*run.provenance.get("upload_notes", []), *(["It waits for an admin's approval."] * run.held)]
+    typer.echo("\n".join([f"{run.benchmark} {run.track}: {run.url}", *notes]), err=True)
+    return run
 
 
 def follow(states: Iterable[RunView], *, as_json: bool) -> RunView:
@@ -32,15 +43,35 @@ def follow(states: Iterable[RunView], *, as_json: bool) -> RunView:
     return run
 
 
-def conclude(runs: Sequence[RunView], *, as_json: bool) -> None:
-    """Print the results, and end with status 1 if a run did not succeed."""
+def conclude(runs: Sequence[RunView], *, as_json: bool, min_accuracy: float | None = None) -> None:
+    """Print the results, and end with status 1 if a run did not succeed or scored too little."""
     succeeded = [run for run in runs if run.status == Status.SUCCEEDED]
     if succeeded and not as_json:
         Console(markup=False, highlight=False).print(_table(succeeded))
-    for run in runs:
-        if run.status != Status.SUCCEEDED:
-            typer.echo(f"Run {run.id} on {run.benchmark} {run.status}. {run.error or ''}".strip(), err=True)
-    if len(succeeded) < len(runs):
+    if faults := [fault for run in runs if (fault := _fault(run, min_accuracy))]:
+        typer.echo("\n".join(faults), err=True)
+        raise typer.Exit(1)
+
+
+def _fault(run: RunView, min_accuracy: float | None) -> str | None:
+    if run.status != Status.SUCCEEDED:
+        return f"Run {run.id} on {run.benchmark} {run.status}. {run.error or ''}".strip()
+    metrics = run.metrics or {}
+    if min_accuracy is None or (metrics["accuracy"] is not None and metrics["accuracy"] >= min_accuracy):
+        return None
+    tally = f"{metrics['correct']} of {metrics['total']}"
+    return f"{run.benchmark} {run.track}: {tally} correct is below --min-accuracy {min_accuracy:g}."
+
+
+def conclude_dry_run(report: "UploadReport", *, as_json: bool) -> None:
+    """Print an upload's report, and end with status 1 if the file would be refused."""
+    lines = [
+        f"Read as {report.format}, with replies to {report.matched:,} of {report.items:,} items.",
+        *(f"- {problem}" for problem in report.problems),
+        f"The file {'can' if report.rankable else 'cannot'} be ranked. Nothing was stored.",
+    ]
+    print(report.model_dump_json() if as_json else "\n".join(lines))
+    if not report.rankable:
         raise typer.Exit(1)
 
 

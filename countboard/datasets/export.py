@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from countboard.errors import FileProblem
@@ -34,21 +34,28 @@ def write_dataset(folder: Path, rows: Iterable[tuple[Item, bytes]]) -> int:
 
 
 def _write(folder: Path, metadata: Path, rows: Iterable[tuple[Item, bytes]]) -> int:
-    files: dict[bytes, str] = {}
     written = 0
     with metadata.open("w", encoding="utf-8", newline="\n") as lines:
-        for item, data in rows:
-            key = hashlib.sha256(data).digest()
-            if key not in files:
-                # Numbered, because an id may hold anything and often tells the count.
-                files[key] = f"images/{len(files):06}{_SUFFIXES[media_type(data)]}"
-                (folder / files[key]).write_bytes(data)
-            lines.write(json.dumps(_line(item, files[key])) + "\n")
+        for item, file_name, image in lay_out(rows):
+            if image is not None:
+                (folder / file_name).write_bytes(image)
+            lines.write(json.dumps(metadata_line(item, file_name)) + "\n")
             written += 1
     return written
 
 
-def _line(item: Item, file_name: str) -> dict[str, object]:
+def lay_out(rows: Iterable[tuple[Item, bytes]]) -> Iterator[tuple[Item, str, bytes | None]]:
+    """Each item with its image's file name, and the image itself unless an earlier item had it."""
+    files: dict[bytes, str] = {}
+    for item, data in rows:
+        key = hashlib.sha256(data).digest()
+        if is_new := key not in files:
+            # Numbered, because an id may hold anything and often tells the count.
+            files[key] = f"images/{len(files):06}{_SUFFIXES[media_type(data)]}"
+        yield item, files[key], data if is_new else None
+
+
+def metadata_line(item: Item, file_name: str) -> dict[str, object]:
     line = {
         "file_name": file_name,
         "id": item.id,

@@ -1,0 +1,113 @@
+"""The submit page."""
+
+import secrets
+from collections.abc import AsyncIterator, Mapping
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import RedirectResponse
+from pydantic import ValidationError
+from sqlalchemy.orm import Session
+
+from app.accounts import quotas, sign_in
+from app.accounts.tables import User
+from app.exports import links
+from app.pages.rendering import render
+from app.problems import Problem
+from app.runs import service as runs
+from app.tracks.tables import Track
+from app.uploads import example_commands, track_choices
+from app.uploads import service as uploads
+from app.uploads.forms import Filled
+from app.web.dependencies import BaseUrl, Database, Member, Viewer
+from countboard.limits import MAX_UPLOAD_BYTES, MB
+
+router = APIRouter(include_in_schema=False)
+
+
+async def _filled(request: Request) -> AsyncIterator[Filled]:
+    async with request.form() as form:
+        yield Filled.of(form)
+
+
+@router.get("/submit")
+def show_forms(
+    request: Request,
+    db: Database,
+    viewer: Viewer,
+    base_url: BaseUrl,
+    benchmark: str | None = None,
+    track: str | None = None,
+    model: str = "",
+) -> Response:
+    choices = track_choices.offered(db, viewer)
+    chosen, warning = choices.first, None
+    if benchmark:
+        try:
+            chosen = track_choices.find(db, choices, benchmark, track, viewer)
+        except Problem as problem:
+            warning = problem.detail
+    return _page(request, db, viewer, base_url, choices, chosen, warning=warning, model=model[:200])
+
+
+@router.post("/submit")
+def take_form(
+    request: Request,
+    db: Database,
+    member: Member,
+    base_url: BaseUrl,
+    form: Annotated[Filled, Depends(_filled)],
+) -> Response:
+    outcome: dict[str, Any]
+    try:
+        if form.way != "upload":
+            run = runs.submit(db, form.submission(), member, idempotency_key=form.idempotency_key)
+            return RedirectResponse(run.path, 303)
+        if not form.dry_run:
+            return RedirectResponse(uploads.store(db, form.upload(), member).path, 303)
+        outcome = {"report": uploads.dry_run(db, form.upload(), member)}
+    except uploads.NotRankable as refusal:
+        outcome = {"report": refusal.report, "status": refusal.status}
+    except (Problem, ValidationError) as refusal:
+        # A refusal may come while the user's row is locked.
+        db.rollback()
+        outcome = {"errors": form.errors(refusal), "status": getattr(refusal, "status", 422)}
+    choices = track_choices.offered(db, member)
+    by_value = {track_choices.value_of(track): track for track in choices.weights}
+    chosen = by_value.get(form.values.get("track", ""), choices.first)
+    return _page(
+        request, db, member, base_url, choices, chosen, sent=form.way, typed=form.to_show_again(), **outcome
+    )
+
+
+def _page(
+    request: Request,
+    db: Session,
+    viewer: User | None,
+    base_url: str,
+    choices: track_choices.Choices,
+    chosen: Track | None,
+    **context: Any,
+) -> Response:
+    answerable = chosen if chosen in choices.replies else choices.first
+    commands: Mapping[str, example_commands.Commands | None] = {
+        "hub": chosen and example_commands.for_hub(chosen, base_url),
+        "endpoint": answerable and example_commands.for_endpoint(answerable, base_url),
+        "upload": answerable and example_commands.for_upload(answerable, base_url),
+    }
+    return render(
+        request,
+        "submit/page.html",
+        description="Put a model on a leaderboard: by its Hub name, by its API, or by a file of its replies.",
+        choices=choices,
+        chosen=chosen,
+        answerable=answerable,
+        value_of=track_choices.value_of,
+        links=links,
+        commands=commands,
+        quota=quotas.daily(db, viewer) if viewer and not viewer.admin else None,
+        sign_in_url=sign_in.page_for(request),
+        nonce=secrets.token_hex(16),
+        max_upload_mb=MAX_UPLOAD_BYTES // MB,
+        **context,
+    )
