@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ import nh3
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from app.accounts import csrf
 from app.database import storable
-from app.pages import addresses, wording
+from app.exports import links
+from app.pages import addresses, run_labels, wording
 from app.settings import settings
 
 TEMPLATES = Path(str(files("countboard_templates")))
@@ -39,6 +42,11 @@ def markdown(text: str | None) -> Markup:
     return Markup(html)
 
 
+def with_code(sentence: str) -> Markup:
+    """A message in which `backticks` mark code. Nothing else in it is markup."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
+
+
 @functools.lru_cache(maxsize=256)
 def _digest(path: Path, modified: int) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
@@ -53,9 +61,17 @@ def static_url(name: str) -> str:
 environment = jinja2.Environment(
     loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-environment.globals |= {"static": static_url, "addresses": addresses}
+environment.globals |= {
+    "static": static_url,
+    "addresses": addresses,
+    "links": links,
+    "run_labels": run_labels,
+}
 environment.filters |= {
     "markdown": markdown,
+    "with_code": with_code,
+    "p_value": wording.p_value,
+    "magnitude": wording.magnitude,
     "percent": wording.percent,
     "points": wording.points,
     "number": wording.number,
@@ -64,6 +80,7 @@ environment.filters |= {
     "moment": wording.moment,
     "duration": wording.duration,
     "label": wording.label,
+    "fact": wording.fact,
 }
 
 
@@ -76,8 +93,10 @@ def render(request: Request, template: str, *, status: int = 200, **context: Any
         "base_url": (settings().public_url or str(request.base_url)).rstrip("/"),
     }
     if viewer is not None:
-        from app.accounts import csrf
-
         shared["csrf_token"] = csrf.token(request)
     page = environment.get_template(template).render(shared | context)
-    return HTMLResponse(storable(page), status)
+    response = HTMLResponse(storable(page), status)
+    response.headers["Cache-Control"] = "private, no-cache" if viewer else "no-cache"
+    response.headers["Vary"] = "Cookie, Authorization"
+    response.headers["ETag"] = f'W/"{hashlib.sha256(response.body).hexdigest()[:24]}"'
+    return response

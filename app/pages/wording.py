@@ -1,5 +1,6 @@
 """Numbers, times and names as pages write them."""
 
+import json
 from datetime import date, datetime
 
 MISSING = "–"
@@ -21,6 +22,17 @@ def points(difference: float | None) -> str:
 
 def number(value: float | None, digits: int = 0, signed: bool = False) -> str:
     return MISSING if value is None else _signed(f"{value:{'+' if signed else ''},.{digits}f}")
+
+
+def p_value(value: float | None) -> str:
+    return MISSING if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def magnitude(count: int | None) -> str:
+    """A number of parameters, such as 256M or 7.6B."""
+    if count is None:
+        return MISSING
+    return f"{count / 1e9:.1f}B" if count >= 1e9 else f"{count / 1e6:.0f}M" if count >= 1e6 else f"{count:,}"
 
 
 def plural(count: int, noun: str) -> str:
@@ -48,3 +60,14 @@ def label(name: str) -> str:
     """A key such as `model_revision`, as a heading."""
     words = str(name).replace("_", " ")
     return words[:1].upper() + words[1:]
+
+
+def fact(value: object) -> str:
+    """Any JSON value, such as an entry of a run's provenance."""
+    if isinstance(value, dict):
+        return "; ".join(f"{name.replace('_', ' ')}: {fact(part)}" for name, part in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(fact, value))
+    if isinstance(value, float):
+        return f"{value:g}"
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,4 +1,4 @@
-"""Errors as RFC 9457 problem details."""
+"""Errors as RFC 9457 problem details, or as pages outside the API."""
 
 import logging
 from collections.abc import Mapping
@@ -17,6 +17,8 @@ from app.validation import FieldError, field_errors, sentence
 
 MEDIA_TYPE = "application/problem+json"
 
+_FOR_PROGRAMS = {"api", "healthz", "readyz", "metrics", "openapi.json"}
+
 log = logging.getLogger(__name__)
 
 
@@ -34,6 +36,12 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"description": HTTPStatus(status).phrase, "content": content} for status in statuses}
 
 
+def _wants_page(request: Request) -> bool:
+    accepted = request.headers.get("accept", "")
+    section = request.url.path.removeprefix("/").partition("/")[0]
+    return section not in _FOR_PROGRAMS and ("html" in accepted or "json" not in accepted)
+
+
 def problem_response(
     request: Request,
     status: int,
@@ -41,6 +49,11 @@ def problem_response(
     errors: list[FieldError] | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Response:
+    if _wants_page(request):
+        # Pages link to the API, whose routes import this module.
+        from app.pages import error_page
+
+        return error_page.respond(request, status, detail, errors[0].field if errors else None, headers)
     problem = ProblemDetails(
         title=HTTPStatus(status).phrase, status=status, detail=storable(detail), errors=errors or []
     )

@@ -1,0 +1,83 @@
+"""The list of benchmarks, and each one's page."""
+
+from collections import defaultdict
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.benchmarks import service as benchmarks
+from app.benchmarks.tables import Benchmark, ReportedScore
+from app.exports import markdown_text, structured_data, top_scores
+from app.pages import board, commands, overview, samples
+from app.pages.rendering import render
+from app.tracks import service as tracks
+from app.web.api import PREFIX
+from app.web.dependencies import BaseUrl, Database, Viewer
+
+router = APIRouter(prefix="/benchmarks", include_in_schema=False)
+
+
+@router.get("")
+def benchmarks_page(request: Request, db: Database, viewer: Viewer) -> Response:
+    cards = overview.cards(db, viewer)
+    return render(request, "pages/benchmarks.html", cards=cards, json_url=f"{PREFIX}/benchmarks")
+
+
+@router.get("/{slug}")
+def benchmark_by_slug(slug: str, request: Request, db: Database, viewer: Viewer) -> Response:
+    return _moved(request, benchmarks.find_benchmark(db, slug, viewer))
+
+
+@router.get("/{publisher}/{slug}")
+def benchmark_page(
+    publisher: str,
+    slug: str,
+    query: Annotated[board.BoardQuery, Query()],
+    request: Request,
+    db: Database,
+    viewer: Viewer,
+    base_url: BaseUrl,
+) -> Response:
+    benchmark = benchmarks.find_benchmark(db, slug, viewer)
+    if (publisher, slug) != (benchmark.publisher, benchmark.slug):
+        return _moved(request, benchmark)
+    content = top_scores.content_of(db, benchmark)
+    current = tracks.current_tracks(db, benchmark)
+    address = query.track or benchmark.default_track or (current[0].name if current else None)
+    track = tracks.find_track(db, benchmark, address) if address else None
+    others = {other.slug: other for other in benchmarks.list_benchmarks(db, viewer)}
+    return render(
+        request,
+        "pages/benchmark.html",
+        benchmark=benchmark,
+        content=content,
+        query=query,
+        tracks=current,
+        track=track,
+        absence=track and tracks.absence(track),
+        board=track and board.read(db, track, query),
+        previews=samples.previews(db, track) if track else [],
+        recipes=track and commands.recipes(track, base_url),
+        reported=_by_protocol(db, benchmark),
+        related=[others[other] for other in content.related if other in others],
+        structured_data=structured_data.scripts(benchmark, content, base_url),
+        description=content.summary or markdown_text.plain(content.quick_answer),
+        json_url=f"{PREFIX}/benchmarks/{benchmark.slug}",
+    )
+
+
+def _moved(request: Request, benchmark: Benchmark) -> Response:
+    # Not permanent: an admin may give the old slug back, and a browser would then loop.
+    return RedirectResponse(benchmark.path + (f"?{request.url.query}" if request.url.query else ""), 307)
+
+
+def _by_protocol(db: Session, benchmark: Benchmark) -> list[list[ReportedScore]]:
+    """Groups of comparable scores, the most recent group first, each from its best score down."""
+    scores = select(ReportedScore).where(ReportedScore.benchmark_id == benchmark.id)
+    groups = defaultdict(list)
+    for score in db.scalars(scores.order_by(ReportedScore.value.desc(), ReportedScore.id)):
+        groups[score.protocol, score.metric].append(score)
+    return sorted(groups.values(), key=lambda group: max(score.date for score in group), reverse=True)

@@ -1,0 +1,89 @@
+"""A leaderboard as a page shows it: filtered, sorted and cut into pages."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from sqlalchemy import case, func, select
+from sqlalchemy.orm import Session
+
+from app import database
+from app.boards import service as boards
+from app.boards.tables import Standing
+from app.models.service import BASELINES
+from app.models.tables import Model
+from app.pages.pager import BlankIsNone, Paged, Search, Sheet
+from app.runs.tables import Evidence, Run
+from app.settings import settings
+from app.tracks.tables import Track
+from countboard.stats.anova import Effect
+
+ROWS = 50
+
+_ORDERS = {
+    "model": Model.key,
+    "mae": Run.metrics["mae"].as_float().nulls_last(),
+    "unread": Run.metrics["unread_share"].as_float(),
+    "truncated": Run.metrics["truncated_share"].as_float(),
+    "date": Run.finished_at.desc(),
+}
+_EVIDENCE_ORDER = case({level.value: place for place, level in enumerate(Evidence)}, value=Run.evidence)
+
+
+class BoardQuery(Paged):
+    track: Search = ""
+    q: Search = ""
+    evidence: Annotated[Evidence | None, BlankIsNone] = None
+    sort: Literal["rank", "model", "mae", "unread", "truncated", "date"] = "rank"
+
+
+@dataclass(frozen=True)
+class Board:
+    sheet: Sheet[Standing]
+    size: int
+    """Rows before any filter."""
+    twins: dict[str, boards.Twins]
+    baselines: Sequence[Run]
+    anova: Sequence[Effect]
+
+    @property
+    def has_blind(self) -> bool:
+        return any(twins.blind for twins in self.twins.values())
+
+    @property
+    def has_sealed(self) -> bool:
+        return any(twins.sealed for twins in self.twins.values())
+
+
+def read(db: Session, track: Track, query: BoardQuery) -> Board:
+    rows = boards.standings(track)
+    if query.q or query.evidence or query.sort != "rank":
+        rows = rows.join(Run, Run.id == Standing.run_id).join(Model)
+        rows = rows.where(Model.key.contains(query.q.strip().lower(), autoescape=True))
+    if query.evidence:
+        rows = rows.where(Run.evidence == query.evidence)
+    if query.sort != "rank":
+        rows = rows.order_by(None).order_by(_EVIDENCE_ORDER, _ORDERS[query.sort], Standing.place)
+    sheet = query.sheet(db.scalars(query.window(rows, ROWS)).all(), ROWS)
+    return Board(
+        sheet=sheet,
+        size=db.scalar(select(func.count()).where(Standing.track_id == track.id)) or 0,
+        twins=boards.twins_of(db, track, [row.run for row in sheet.rows]),
+        baselines=baselines(db, track),
+        anova=_anova(settings().database, track.id, track.fingerprint, track.board_version),
+    )
+
+
+def baselines(db: Session, track: Track) -> Sequence[Run]:
+    models = select(Model.id).where(Model.key.in_(BASELINES))
+    ranked = select(Run).join(Standing, Standing.run_id == Run.id)
+    same = (Run.track_id == track.id, Run.model_id.in_(models), Run.evidence == Evidence.VERIFIED)
+    return sorted(db.scalars(ranked.where(*same)), key=lambda run: run.model.key)
+
+
+@functools.lru_cache(maxsize=64)
+def _anova(site: str, track_id: int, fingerprint: str | None, board_version: int) -> Sequence[Effect]:
+    """It reads every item and every run, so it is worked out once for each state of a board."""
+    with database.session() as db:
+        return boards.anova(db, db.get_one(Track, track_id))

@@ -1,0 +1,66 @@
+"""Shell commands for a reader to paste."""
+
+import json
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from app.runs.tables import Evidence, Run
+from app.tracks.tables import Track
+from app.web.api import PREFIX
+
+_GENERATIVE = "HuggingFaceTB/SmolVLM-256M-Instruct"
+_CONTRASTIVE = "google/siglip-base-patch16-224"
+_NO_SPLITTING = {"kind": "transformers", "processor": {"do_image_splitting": False}}
+_NEXT_LINE = " \\\n  "
+
+AUTHORIZATION = '-H "Authorization: Bearer $COUNTBOARD_TOKEN"'
+
+
+@dataclass(frozen=True)
+class Recipes:
+    curl: str
+    remote: str
+    portable: bool
+    """Whether another machine can get the track's items by itself."""
+
+
+def curl(url: str, *options: str) -> str:
+    return _NEXT_LINE.join([f"curl {shlex.quote(url)}", *options])
+
+
+def json_options(body: object) -> list[str]:
+    return ['-H "Content-Type: application/json"', f"-d {shlex.quote(json.dumps(body))}"]
+
+
+def _evaluate(model: str, track: Track, backend: dict[str, Any] | None, *options: str) -> str:
+    command = shlex.join(["countboard", "eval", model, track.benchmark.slug, "--track", track.name])
+    settings = [f"--backend {shlex.quote(json.dumps(backend))}"] if backend else []
+    return _NEXT_LINE.join([command, *settings, *options])
+
+
+def recipes(track: Track, base_url: str) -> Recipes:
+    """Ways to run a small open model on a track."""
+    model, backend = (_CONTRASTIVE, None) if track.form == "caption" else (_GENERATIVE, _NO_SPLITTING)
+    body = {"benchmark": track.benchmark.slug, "track": track.name, "model": model}
+    submission = body | ({"backend": backend} if backend else {})
+    return Recipes(
+        curl=curl(f"{base_url}{PREFIX}/runs", AUTHORIZATION, *json_options(submission)),
+        remote=_evaluate(model, track, backend, f"--server {shlex.quote(base_url)}"),
+        portable=not track.sealed and track.source["kind"] != "file",
+    )
+
+
+def repeat(run: Run) -> str | None:
+    """The command that asks the same weights in the same way. An upload has none."""
+    if run.evidence == Evidence.UPLOADED:
+        return None
+    backend = dict(run.backend)
+    if run.commit and not run.checkpoint:
+        backend["revision"] = run.commit
+    if run.provenance.get("used_api_key"):
+        backend["api_key"] = "YOUR_KEY"
+    options = [f"--limit {run.limit}"] * (run.limit is not None) + ["--blind"] * (run.control == "blind")
+    # A checkpoint's path is its owner's business.
+    model = "CHECKPOINT_FOLDER" if run.checkpoint else run.model.name
+    return _evaluate(model, run.track, None if run.kind == "baseline" else backend, *options)

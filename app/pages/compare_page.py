@@ -1,0 +1,61 @@
+"""Two runs side by side."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from sqlalchemy.orm import Session
+
+from app.accounts.tables import User
+from app.boards import service as boards
+from app.pages import samples
+from app.pages.pager import BlankIsNone, Paged, Search
+from app.pages.rendering import render
+from app.problems import Conflict, Invalid
+from app.runs import access
+from app.runs.tables import Run, Status
+from app.tracks.tables import Track
+from app.web.api import PREFIX
+from app.web.dependencies import Database, Viewer
+
+CHOICES = 200
+SIGNIFICANCE = 0.05
+
+router = APIRouter(include_in_schema=False)
+
+
+class CompareQuery(Paged):
+    a: Search = ""
+    b: Search = ""
+    only: Annotated[Literal["a", "b"] | None, BlankIsNone] = None
+
+
+@router.get("/compare")
+def compare_page(
+    query: Annotated[CompareQuery, Query()], request: Request, db: Database, viewer: Viewer
+) -> Response:
+    a, b = (access.find_run(db, run_id, viewer) if run_id else None for run_id in (query.a, query.b))
+    context: dict[str, Any] = {"a": a, "b": b, "query": query, "choices": _choices(db, viewer, a, b)}
+    if not (a and b):
+        return render(request, "pages/compare.html", **context)
+    try:
+        comparison = boards.compare_runs(db, a, b)
+    except (Conflict, Invalid) as problem:
+        return render(request, "pages/compare.html", status=problem.status, error=problem.detail, **context)
+    return render(
+        request,
+        "pages/compare.html",
+        comparison=comparison,
+        significant=comparison.p_value < SIGNIFICANCE,
+        disagreements=None if a.track.sealed else samples.disagreements(db, a, b, query, query.only),
+        json_url=f"{PREFIX}/comparisons?a={a.id}&b={b.id}",
+        **context,
+    )
+
+
+def _choices(db: Session, viewer: User | None, a: Run | None, b: Run | None) -> list[Run]:
+    """The chosen runs, and the latest finished ones that answered the same items."""
+    finished = access.visible_runs(viewer).where(Run.status == Status.SUCCEEDED)
+    if first := a or b:
+        same_items = Run.track.has(Track.fingerprint == first.track.fingerprint)
+        finished = finished.where(same_items, Run.total == first.total)
+    return list(dict.fromkeys([*filter(None, (a, b)), *db.scalars(finished.limit(CHOICES))]))

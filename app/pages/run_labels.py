@@ -1,0 +1,50 @@
+"""The few words that tell one run from another."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from app.runs.tables import Evidence, Run
+
+EVIDENCE = {
+    Evidence.VERIFIED: "Our worker ran pinned weights.",
+    Evidence.ENDPOINT: "We asked an API. Which model answered is the submitter's claim.",
+    Evidence.UPLOADED: "We scored replies that the submitter sent.",
+}
+
+
+def _options(options: Mapping[str, Any]) -> list[str]:
+    return [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in options.items()]
+
+
+def settings(run: Run) -> list[str]:
+    """The backend's kind, then each setting that can change a reply."""
+    backend = run.backend
+    words = [run.kind, *_options(backend.get("processor") or {})]
+    if backend.get("revision", "main") != "main":
+        words.append(f"revision {backend['revision'][:12]}")
+    if "base_url" in backend:
+        words.append(urlsplit(backend["base_url"]).hostname or "")
+    if backend.get("model", run.model.name) != run.model.name:
+        words.append(f"served as {backend['model']}")
+    if "thinking_budget" in backend:
+        words.append(f"thinking budget {backend['thinking_budget']:,}")
+    if "format" in backend:
+        words.append(backend["format"])
+    return words + _options(
+        {name: backend[name] for name in ("threshold", "intervention") if name in backend}
+    )
+
+
+def caveats(run: Run) -> list[str]:
+    """Why a run's score is not simply the model's result on its track."""
+    applying = {
+        "private": run.private,
+        "held": run.held,
+        "hidden": run.unranked_reason,
+        "trial": run.limit is not None,
+        f"{run.control} control": run.control,
+        "another prompt": "prompt" in run.backend,
+    }
+    return [caveat for caveat, applies in applying.items() if applies]

@@ -1,0 +1,79 @@
+"""A run's page, and its owner's forms."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi.responses import RedirectResponse
+from sqlalchemy import select
+
+from app.boards import service as boards
+from app.boards.tables import Standing
+from app.pages import board, charts, commands, queue_state, samples
+from app.pages.rendering import render
+from app.runs import access
+from app.runs import service as runs
+from app.runs.api import OwnedRun, VisibleRun
+from app.runs.tables import Run
+from app.tracks import service as tracks
+from app.web.api import PREFIX
+from app.web.dependencies import Database, Viewer
+from countboard.stats.summary import Breakdown
+
+router = APIRouter(prefix="/runs/{run_id}", include_in_schema=False)
+
+
+@router.get("")
+def run_page(
+    run: VisibleRun,
+    query: Annotated[samples.SampleQuery, Query()],
+    request: Request,
+    db: Database,
+    viewer: Viewer,
+) -> Response:
+    track = run.track
+    breakdown = Breakdown.model_validate(run.breakdown) if run.breakdown else None
+    levels = samples.factor_levels(breakdown)
+    factors = samples.chosen_factors(request.query_params, levels)
+    # The viewer of their own run on a draft benchmark may not see that benchmark's other runs.
+    on_view = track.benchmark.published or bool(viewer and viewer.admin)
+    return render(
+        request,
+        "pages/run.html",
+        run=run,
+        track=track,
+        on_view=on_view,
+        may_change=access.may_change(run, viewer),
+        queue=queue_state.read(db, viewer, "", only=run) if run.active else None,
+        standing=db.scalar(select(Standing).where(Standing.run_id == run.id)) if on_view else None,
+        twins=boards.twins_of(db, track, [run])[run.id] if on_view else None,
+        baselines=board.baselines(db, track) if on_view and run.limit is None else [],
+        absence=tracks.absence(track),
+        breakdown=breakdown,
+        charts=charts,
+        query=query,
+        levels=levels,
+        factors=factors,
+        samples=samples.of_run(db, run, query, factors) if track.ready and not track.sealed else None,
+        command=commands.repeat(run),
+        description=f"{run.model.name} on {track.benchmark.name} {track.name}: scores, images and replies.",
+        json_url=f"{PREFIX}/runs/{run.id}",
+    )
+
+
+def _back_to(run: Run) -> Response:
+    return RedirectResponse(run.path, 303)
+
+
+@router.post("/cancel")
+def cancel_form(run: OwnedRun, db: Database) -> Response:
+    return _back_to(runs.cancel(db, run))
+
+
+@router.post("/resume")
+def resume_form(run: OwnedRun, db: Database, api_key: Annotated[str, Form(max_length=4000)] = "") -> Response:
+    return _back_to(runs.resume(db, run, api_key.strip() or None))
+
+
+@router.post("/publish")
+def publish_form(run: OwnedRun, db: Database) -> Response:
+    return _back_to(runs.publish(db, run))

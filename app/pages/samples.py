@@ -1,0 +1,99 @@
+"""Choosing the items and answers that a page shows with their images."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+from sqlalchemy import or_
+from sqlalchemy.orm import Session, aliased
+
+from app.pages.pager import BlankIsNone, Paged, Sheet
+from app.problems import Invalid, nearest
+from app.runs import answers
+from app.runs.tables import Answer, Run
+from app.tracks import service as tracks
+from app.tracks.tables import StoredItem, Track
+from countboard.items import Outcome
+from countboard.limits import MAX_COUNT
+from countboard.stats.breakdown import PROMPT, Breakdown
+
+SAMPLES = 12
+PREVIEWS = 6
+FACTOR = "factor."
+"""A query value named `factor.case` filters by the factor `case`."""
+
+_GOLDEN_RATIO = 0.6180339887
+_PROMPTS_PER_IMAGE = 8
+
+
+class SampleQuery(Paged):
+    outcome: Annotated[Outcome | None, BlankIsNone] = None
+    count: Annotated[Annotated[int, Field(ge=0, le=MAX_COUNT)] | None, BlankIsNone] = None
+    items: Literal["ranked", "all"] = "ranked"
+
+
+class Sample(NamedTuple):
+    answer: Answer
+    item: StoredItem
+
+
+class Disagreement(NamedTuple):
+    a: Answer
+    item: StoredItem
+    b: Answer
+
+
+def previews(db: Session, track: Track) -> list[StoredItem]:
+    """A few ranked items from all over a track. Even steps would fall in with the period of its design."""
+    if track.sealed or not track.ready:
+        return []
+    starts = [int(track.item_count * (step * _GOLDEN_RATIO % 1)) for step in range(1, PREVIEWS + 1)]
+    near = or_(*(StoredItem.position.between(start, start + _PROMPTS_PER_IMAGE) for start in starts))
+    found = db.scalars(tracks.item_rows(track).where(StoredItem.ranked, near)).all()
+    firsts = (next((item for item in found if item.position >= start), None) for start in starts)
+    chosen = {item.image: item for item in firsts if item} or {item.image: item for item in found}
+    return sorted(chosen.values(), key=lambda item: item.count)
+
+
+def factor_levels(breakdown: Breakdown | None) -> dict[str, list[str]]:
+    """The factors to filter by. SQLite cannot look up a key that holds a quote or a backslash."""
+    return {
+        name: [score.level for score in scores]
+        for name, scores in (breakdown.by_factor if breakdown else {}).items()
+        if not {'"', "\\"} & set(name)
+    }
+
+
+def chosen_factors(query: Mapping[str, str], known: Mapping[str, list[str]]) -> dict[str, str]:
+    chosen = {key.removeprefix(FACTOR): level for key, level in query.items() if key.startswith(FACTOR)}
+    for name in chosen.keys() - known.keys():
+        raise Invalid(f"This run has no results by the factor '{name[:200]}'. {nearest(name, known)}")
+    return {name: level for name, level in chosen.items() if level}
+
+
+def of_run(
+    db: Session, run: Run, query: SampleQuery, factors: Mapping[str, str], size: int = SAMPLES
+) -> Sheet[Sample]:
+    tracks.require_open(run.track)
+    rows = answers.with_items(run, outcome=query.outcome, true_count=query.count, factors=factors)
+    # As in a run's breakdown, the prompt is the one factor whose levels reach beyond the ranked items.
+    if query.items == "ranked" and PROMPT not in factors:
+        rows = rows.where(StoredItem.ranked)
+    return query.sheet([Sample(*row) for row in db.execute(query.window(rows, size))], size)
+
+
+def disagreements(db: Session, a: Run, b: Run, paged: Paged, only: str | None) -> Sheet[Disagreement]:
+    """The ranked items that just one of two runs got right: `a`, `b`, or either."""
+    for run in (a, b):
+        tracks.require_open(run.track)
+    other = aliased(Answer)
+    right = {"a": Answer.outcome == Outcome.CORRECT, "b": other.outcome == Outcome.CORRECT}
+    rows = (
+        answers.with_items(a)
+        .add_columns(other)
+        .join(other, (other.run_id == b.id) & (other.position == Answer.position))
+        .where(StoredItem.ranked, (right["a"] & ~right["b"]) | (right["b"] & ~right["a"]))
+    )
+    if only:
+        rows = rows.where(right[only])
+    return paged.sheet([Disagreement(*row) for row in db.execute(paged.window(rows, SAMPLES))], SAMPLES)

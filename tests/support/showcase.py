@@ -1,0 +1,77 @@
+"""A site with something on every page. Each run is really submitted, evaluated and scored."""
+
+import hashlib
+from dataclasses import dataclass
+
+from app.accounts import service as accounts
+from app.benchmarks import service as benchmarks
+from app.runs import service as runs
+from app.runs.schemas import Submission
+from app.tracks import images
+from app.tracks import service as tracks
+from tests.support.fake_endpoint import FakeEndpoint
+from tests.support.sites import drain, import_counts
+
+HOSTILE = '</p><script>alert("x")</script><img src=//example.invalid/x onerror=alert()> **bold**'
+THINGS = [1, 2, 2, 3, 3, 3, 4, 5, 6, 7, 8, 9, 12, 15]
+
+
+@dataclass(frozen=True)
+class Showcase:
+    """The ids of runs. All but `baseline` are on the benchmark `things`."""
+
+    baseline: str
+    """baseline/most-common on countingtricks quick."""
+    careful: str
+    """Right on every count up to 8."""
+    hasty: str
+    """Right up to 3, one short up to 9, and hostile beyond."""
+    blind: str
+    private: str
+
+
+def submit(db, user="alice", **fields):
+    owner = accounts.ensure_user(db, user)
+    db.commit()
+    return runs.submit(db, Submission(**{"benchmark": "things"} | fields), owner)
+
+
+def _pixels(image):
+    return hashlib.sha256(image.convert("RGB").tobytes()).digest()
+
+
+def knowing_endpoint(db, benchmark):
+    """A loopback endpoint whose `counts` maps the default track's images to their true counts."""
+    track = tracks.find_track(db, benchmarks.find_benchmark(db, benchmark, None))
+    endpoint = FakeEndpoint()
+    endpoint.counts = {_pixels(images.load_image(item)): item.count for item in tracks.items_of(db, track)}
+    return endpoint
+
+
+def ask(db, endpoint, model, reply, *, backend=None, **fields):
+    """Evaluate a model that answers `reply(true count)`. A blank image has the count 0."""
+    endpoint.respond = lambda request: reply(endpoint.counts.get(_pixels(request.image), 0))
+    run = submit(db, model=model, backend={"base_url": endpoint.url} | (backend or {}), **fields)
+    drain()
+    db.refresh(run)
+    assert run.status == "succeeded", run.error
+    return run
+
+
+def fill(db, folder):
+    import_counts(db, folder, THINGS)
+    baseline = submit(db, benchmark="countingtricks", model="baseline/most-common")
+    submit(db, model="baseline/most-common")
+    submit(db, model="baseline/random")
+    with knowing_endpoint(db, "things") as endpoint:
+        careful = ask(db, endpoint, "lab/Careful-7B", lambda count: f"I count {min(count, 8)} things.")
+        blind = ask(db, endpoint, "lab/Careful-7B", lambda count: "2", blind=True)
+        hasty = ask(db, endpoint, "lab/hasty", _hasty, user="bob", backend={"thinking_budget": 2000})
+        private = ask(db, endpoint, "stealth/secret-model", str, private=True)
+    return Showcase(baseline.id, careful.id, hasty.id, blind.id, private.id)
+
+
+def _hasty(count):
+    if count > 9:
+        return HOSTILE
+    return f"🙂 <b>{count if count <= 3 else count - 1}</b>"
