@@ -37,7 +37,7 @@ class Detector:
         self.template = "a photo of a {object}" if self._is_owl else "{object}."
 
     def detect(
-        self, image: Image.Image, labels: Sequence[str], threshold: float
+        self, image: Image.Image, labels: Sequence[str], threshold: float, overlap: float = MAX_OVERLAP
     ) -> dict[str, list[Detection]]:
         """Each label's boxes that score at least `threshold`, best first. Labels do not compete."""
         texts = {label: self.template.format(object=label.lower()) for label in labels}
@@ -47,14 +47,14 @@ class Detector:
         with torch.inference_mode():
             predictions = predict(image, list(texts.values()))
         return {
-            label: select_boxes(boxes, logits, threshold)
+            label: select_boxes(boxes, logits, threshold, overlap)
             for label, (boxes, logits) in zip(texts, predictions, strict=True)
         }
 
     def _predict_owl(self, image: Image.Image, texts: list[str]) -> list[tuple[Any, Any]]:
         length = self._model.config.text_config.max_position_embeddings
         outputs = self._run(image, [texts], padding="max_length", max_length=length)
-        boxes = _corners(outputs)
+        boxes = corners(outputs)
         if self._type == "owlv2" and self._processor.image_processor.do_pad:
             # Its boxes are fractions of the image padded to a square at the right and bottom.
             boxes = boxes * max(image.size) / torch.tensor(image.size * 2)
@@ -63,23 +63,23 @@ class Detector:
     def _predict_dino(self, image: Image.Image, texts: list[str]) -> list[tuple[Any, Any]]:
         # Its text changes its boxes, so each label takes a pass of its own.
         passes = (self._run(image, text, max_length=self._model.config.max_text_len) for text in texts)
-        return [(_corners(outputs), outputs.logits[0].float().cpu().amax(dim=-1)) for outputs in passes]
+        return [(corners(outputs), outputs.logits[0].float().cpu().amax(dim=-1)) for outputs in passes]
 
     def _run(self, image: Image.Image, text: Any, **options: Any) -> Any:
         inputs = self._processor(images=image, text=text, truncation=True, return_tensors="pt", **options)
         return self._model(**inputs.to(self._model.device, dtype=self._model.dtype))
 
 
-def _corners(outputs: Any) -> Any:
+def corners(outputs: Any) -> Any:
     return box_convert(outputs.pred_boxes[0].float().cpu(), "cxcywh", "xyxy")
 
 
-def select_boxes(boxes: Any, logits: Any, threshold: float) -> list[Detection]:
+def select_boxes(boxes: Any, logits: Any, threshold: float, overlap: float = MAX_OVERLAP) -> list[Detection]:
     """Keep the confident boxes that lie on the image, and one of each overlapping group."""
     if logits.isnan().any() or boxes.isnan().any():
         raise RunFailure("The detector's scores are not numbers. Check its weights.")
     boxes, scores = boxes.clamp(0, 1), logits.sigmoid()
     confident = (scores >= threshold) & (boxes[:, 2:] > boxes[:, :2]).all(dim=1)
     boxes, scores = boxes[confident], scores[confident]
-    kept = nms(boxes, scores, MAX_OVERLAP)
+    kept = nms(boxes, scores, overlap)
     return [Detection(tuple(boxes[index].tolist()), float(scores[index])) for index in kept]

@@ -8,10 +8,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import httpx
+
 from app.runs.address_guard import Resolver, resolve
 from worker.backends.base import RunFailure
 from worker.endpoints.connection import Exchange, GuardedConnections
-from worker.endpoints.errors import Transient, Unreachable, exception_for, read_error
+from worker.endpoints.errors import (
+    Transient,
+    Unreachable,
+    exception_for,
+    is_transient,
+    read_error,
+    requested_wait,
+)
 from worker.endpoints.redaction import Redactor
 
 T = TypeVar("T")
@@ -51,6 +60,8 @@ class EndpointClient:
         self._connections = GuardedConnections(
             base_url, allowed_hosts=allowed_hosts, allow_private=allow_private, resolver=resolver
         )
+        self._base_url = base_url
+        self._allowed_hosts, self._allow_private, self._resolver = allowed_hosts, allow_private, resolver
         self._patience = patience or Patience()
         self._slots = asyncio.Semaphore(concurrency)
         self._paused_until = 0.0
@@ -79,13 +90,42 @@ class EndpointClient:
                     # Other requests get through, so this one is only waiting its turn.
                     failures = min(failures, self._patience.attempts // 2)
 
+    async def download(self, url: str) -> bytes:
+        """Fetch a file that a response points to. Its host passes the guard too, and never gets the key."""
+        base = httpx.URL(self._base_url.strip())
+        try:
+            target = base.join(url)
+            origin = str(target.copy_with(raw_path=b"/", fragment=None))
+            # Someone who runs an endpoint on a private host has vouched for that host alone.
+            allow_private = self._allow_private and target.host == base.host
+        except (httpx.InvalidURL, ValueError):
+            raise RunFailure(
+                "The endpoint gave a malformed URL for its image. Have it send b64_json."
+            ) from None
+        connections = GuardedConnections(
+            origin, allowed_hosts=self._allowed_hosts, allow_private=allow_private, resolver=self._resolver
+        )
+        try:
+            failures = 0
+            while True:
+                try:
+                    return await self._fetch(connections, target.raw_path.decode())
+                except Transient as problem:
+                    failures += 1
+                    await asyncio.sleep(self._wait_after(problem, failures))
+        except RunFailure as failure:
+            cause = self.redactor.message(str(failure), 500)
+            raise RunFailure(f"The image at the endpoint's URL could not be fetched. {cause}") from None
+        finally:
+            await connections.close()
+
     async def close(self) -> None:
         await self._connections.close()
 
     async def _attempt(self, path: str, content: bytes, read: Callable[[Any, float], T]) -> T:
         while (pause := self._paused_until - time.monotonic()) > 0:
             await asyncio.sleep(pause)
-        exchange = await self._connections.post(path, self._headers, content, self._patience.deadline)
+        exchange = await self._connections.send(path, self._headers, content, self._patience.deadline)
         self._has_connected = True
         body = _parse(exchange)
         first = body[0] if isinstance(body, list) and body else body
@@ -94,6 +134,15 @@ class EndpointClient:
         result = read(body, exchange.seconds)
         self._successes += 1
         return result
+
+    async def _fetch(self, connections: GuardedConnections, path: str) -> bytes:
+        exchange = await connections.send(path, {"User-Agent": "countboard"}, None, self._patience.deadline)
+        status = exchange.status
+        if is_transient(status):
+            raise Transient(f"HTTP {status}", status=status, wait=requested_wait(exchange.headers))
+        if status != 200:
+            raise RunFailure(f"It answers HTTP {status}. It must serve the image with no key or redirect.")
+        return exchange.body
 
     def _wait_after(self, problem: Transient, failures: int) -> float:
         patience = self._patience

@@ -43,7 +43,10 @@ class GuardedConnections:
         # One transport for each request in flight: a shared pool scans all its connections at every step.
         self._idle: list[httpx.AsyncHTTPTransport] = []
 
-    async def post(self, path: str, headers: Mapping[str, str], body: bytes, deadline: float) -> Exchange:
+    async def send(
+        self, path: str, headers: Mapping[str, str], body: bytes | None, deadline: float
+    ) -> Exchange:
+        """POST the body, or GET when there is none."""
         transport = self._idle.pop() if self._idle else httpx.AsyncHTTPTransport(verify=self._tls)
         try:
             async with asyncio.timeout(deadline):
@@ -61,12 +64,12 @@ class GuardedConnections:
             await self._idle.pop().aclose()
 
     async def _exchange(
-        self, transport: httpx.AsyncHTTPTransport, path: str, headers: Mapping[str, str], body: bytes
+        self, transport: httpx.AsyncHTTPTransport, path: str, headers: Mapping[str, str], body: bytes | None
     ) -> Exchange:
         target = self._target or await self._look_up()
         for address in target.addresses:
             request = httpx.Request(
-                "POST",
+                "GET" if body is None else "POST",
                 target.url.copy_with(host=address, raw_path=target.url.raw_path.rstrip(b"/") + path.encode()),
                 headers={"Host": target.url.netloc.decode(), "Accept-Encoding": "identity", **headers},
                 content=body,

@@ -92,7 +92,7 @@ def exception_for(error: ServiceError, headers: Mapping[str, str]) -> Exception:
         return RunFailure(f"The key's quota is spent ({error}). Add credit or change the key, then resume.")
     if _BLIND.search(text):
         return RunFailure(f"The endpoint's model does not take images ({error}). Serve a vision model.")
-    if status in (408, 409, 429) or status >= 500:
+    if is_transient(status):
         return Transient(str(error), status=status, wait=requested_wait(headers))
     if _FILTERED.search(text):
         return Filtered(error.message)
@@ -111,6 +111,10 @@ def exception_for(error: ServiceError, headers: Mapping[str, str]) -> Exception:
     if status == 413:
         return RunFailure(f"The endpoint does not accept an image this large ({error}). Raise its limit.")
     return Rejected(error)
+
+
+def is_transient(status: int) -> bool:
+    return status in (408, 409, 429) or status >= 500
 
 
 def requested_wait(headers: Mapping[str, str]) -> float | None:

@@ -1,0 +1,168 @@
+"""Measure the NumBench judge: fit it on COCO's train2017 photos, then test it on val2017 and on drawn scenes.
+
+    python -m benchmarks.judge PHOTOS SPLITS
+
+Raw proposals are kept in the temporary folder, so a second run takes seconds.
+PHOTOS is a folder as `countboard calibrate` reads it. SPLITS is a table of `file` and `coco_split`.
+"""
+
+import argparse
+import functools
+import hashlib
+import itertools
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from PIL import Image
+
+from countboard import generators
+from countboard.items import digest
+from countboard.numbench.boxes import Proposals, calibrated, decide, suppress
+from countboard.numbench.calibration import Example, calibrate, hits
+from countboard.numbench.judge_settings import DEFAULT_JUDGE, JudgeSettings
+from countboard.numbench.labels import read_labelled
+from countboard.numbench.prompts import COUNT_RANGES, count_range
+from countboard.stats.rank_ranges import mean_interval
+from countboard.tables import read_table
+from worker.judge.ensemble import Judge
+
+CACHE = Path(tempfile.gettempdir()) / "countboard-judge-proposals"
+SCENE_COUNTS = (1, 3, 6, 13, 20, 30, 45, 55, 67, 80, 100)
+
+
+@functools.cache
+def judge() -> Judge:
+    return Judge(DEFAULT_JUDGE)
+
+
+def proposals_of(image: Image.Image, categories: Sequence[str]) -> dict[str, dict[str, Proposals]]:
+    """The raw proposals, kept on disk under all that they depend on."""
+    detectors = [each.model_dump(exclude={"temperature", "bias"}) for each in DEFAULT_JUDGE.detectors]
+    key = [detectors, DEFAULT_JUDGE.tile_depth, categories, hashlib.sha256(image.tobytes()).hexdigest()]
+    path = CACHE / f"{digest(key)}.json"
+    if not path.exists():
+        CACHE.mkdir(exist_ok=True)
+        path.write_text(json.dumps(judge().propose(image, categories), default=np.ndarray.tolist))
+    return {
+        category: {model: np.array(rows).reshape(-1, 5) for model, rows in found.items()}
+        for category, found in json.loads(path.read_text()).items()
+    }
+
+
+def scenes() -> Iterator[tuple[Image.Image, str, int]]:
+    """NumerosityVLM's baseline apples and people, at counts that cover NumBench's four ranges."""
+    items = [item for item in generators.generate("numerosityvlm", "quick") if item.id.startswith("baseline")]
+    for count, category in itertools.product(SCENE_COUNTS, ("apple", "person")):
+        nearest = min((item for item in items if item.object == category), key=lambda i: abs(i.count - count))
+        assert nearest.drawing is not None
+        yield generators.draw({**nearest.drawing, "count": count}), category, count
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    photo: str
+    category: str
+    example: Example
+
+
+def questions_by_split(photos: Path, splits: Path) -> dict[str, list[Question]]:
+    split_of = {
+        row.text("file"): row.text("coco_split") for row in read_table(splits, ["file", "coco_split"])
+    }
+    questions: dict[str, list[Question]] = {"train2017": [], "val2017": []}
+    for labelled in read_labelled(photos):
+        for category, proposals in proposals_of(labelled.image, list(labelled.boxes)).items():
+            example = Example(labelled.boxes[category], proposals)
+            questions[split_of[labelled.name]].append(Question(labelled.name, category, example))
+    return questions
+
+
+def fit_judges(train: Sequence[Question]) -> dict[str, JudgeSettings]:
+    """The ensemble, and each detector alone with a threshold of its own."""
+    starts = {"ensemble": DEFAULT_JUDGE} | {
+        each.model: DEFAULT_JUDGE.model_copy(update={"detectors": (each,)})
+        for each in DEFAULT_JUDGE.detectors
+    }
+    return {name: calibrate([each.example for each in train], start) for name, start in starts.items()}
+
+
+def report_photos(
+    split: str, questions: Sequence[Question], judges: dict[str, JudgeSettings], guess: int
+) -> None:
+    photos = [each.photo for each in questions]
+    print(f"\n{split}: {len(questions)} questions on {len(set(photos))} photos")
+    counts = {
+        name: [decide(each.example.proposals, settings).count for each in questions]
+        for name, settings in judges.items()
+    } | {f"always {guess}": [guess] * len(questions)}
+    truth = np.array([len(each.example.truth) for each in questions])
+    for name, counted in counts.items():
+        errors = np.array(counted) - truth
+        interval = mean_interval(errors == 0, photos)
+        assert interval is not None
+        print(
+            f"  {name:28} exact {(errors == 0).sum():2} = {(errors == 0).mean():.0%} "
+            f"({interval[0]:.0%} to {interval[1]:.0%}), "
+            f"MAE {abs(errors).mean():.2f}, signed {errors.mean():+.2f}"
+        )
+
+
+def report_categories(questions: Sequence[Question], judges: dict[str, JudgeSettings]) -> None:
+    def finds(example: Example, alone: JudgeSettings) -> bool:
+        (detector,) = alone.detectors
+        boxes = calibrated(suppress(example.proposals[detector.model], alone.overlap), detector)
+        return bool(hits(boxes[boxes[:, 4] >= alone.threshold], example.truth).any())
+
+    found = [
+        {each.category for each in questions if finds(each.example, judges[detector.model])}
+        for detector in DEFAULT_JUDGE.detectors
+    ]
+    by_all = set.intersection(*found)
+    print("\nEach detector, alone, finds a labelled:", ", ".join(sorted(by_all)))
+    print("Not so:", ", ".join(sorted({each.category for each in questions} - by_all)))
+
+
+def report_scenes(judges: dict[str, JudgeSettings]) -> None:
+    print(f"\nDrawn scenes: counted by {', '.join(judges)}")
+    errors: dict[tuple[str, str], list[int]] = {(band, name): [] for band in COUNT_RANGES for name in judges}
+    for image, category, count in scenes():
+        proposals = proposals_of(image, [category])[category]
+        counted = {name: decide(proposals, settings).count for name, settings in judges.items()}
+        print(f"  {category:6} {count:3}:", *(f"{number:4}" for number in counted.values()), flush=True)
+        for name, number in counted.items():
+            errors[count_range(count), name].append(number - count)
+    for (band, name), found in errors.items():
+        print(
+            f"  {band:6} {name:28} exact {found.count(0)} of {len(found)}, "
+            f"MAE {fmean(map(abs, found)):.1f}, signed {fmean(found):+.1f}"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("splits", type=Path)
+    arguments = parser.parse_args()
+
+    questions = questions_by_split(arguments.photos, arguments.splits)
+    train = questions["train2017"]
+    judges = fit_judges(train)
+    print(judges["ensemble"].model_dump_json(indent=2))
+    print("These are the shipped settings:", judges["ensemble"] == DEFAULT_JUDGE)
+    ((guess, _),) = Counter(len(each.example.truth) for each in train).most_common(1)
+    for split, of_split in questions.items():
+        report_photos(split, of_split, judges, guess)
+    report_categories([*train, *questions["val2017"]], judges)
+    report_scenes(judges)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""From the detectors' raw proposals to one count: suppression, calibration and fusion."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, computed_field
+
+from countboard.numbench.judge_settings import DetectorSettings, JudgeSettings
+
+Floats = NDArray[np.float64]
+Proposals = Floats
+"""One row for each box: left, top, right and bottom as fractions of the image, then the score."""
+
+_DECIMALS = 4
+_NEAREST_TO_CERTAIN = 1e-6
+
+
+class Box(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    box: tuple[float, float, float, float]
+    """Left, top, right and bottom, as fractions of the image."""
+    score: float = Field(ge=0, le=1)
+    """The judge's confidence."""
+
+
+class Count(BaseModel):
+    """What the judge found of one category."""
+
+    model_config = ConfigDict(frozen=True)
+
+    boxes: tuple[Box, ...]
+    abstained: tuple[str, ...] = ()
+    """The detectors that cannot name the category, where the settings let them abstain."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def count(self) -> int:
+        return len(self.boxes)
+
+
+def decide(proposals: Mapping[str, Proposals], settings: JudgeSettings) -> Count:
+    """Count one category from each detector's raw proposals. A detector without an entry abstains."""
+    fused = fuse(proposals, settings)
+    rows = fused[fused[:, 4] >= settings.threshold].round(_DECIMALS).tolist()
+    return Count(
+        boxes=tuple(Box(box=row[:4], score=row[4]) for row in rows),
+        abstained=tuple(each.model for each in settings.detectors if each.model not in proposals),
+    )
+
+
+def fuse(proposals: Mapping[str, Proposals], settings: JudgeSettings) -> Proposals:
+    """One box for each object that any detector proposes, most confident first.
+
+    The most confident box that is left stands for an object, and takes the boxes that overlap it. Each
+    detector's vote is the best of its boxes among them, or zero.
+    """
+    voters = [
+        calibrated(suppress(proposals[detector.model], settings.overlap), detector)
+        for detector in settings.detectors
+        if detector.model in proposals
+    ]
+    rows = np.concatenate(voters)
+    owners = np.repeat(np.arange(len(voters)), [len(boxes) for boxes in voters])
+    left = np.ones(len(rows), dtype=bool)
+    fused = []
+    for leader in _best_first(rows):
+        if not left[leader]:
+            continue
+        overlapping = overlaps(rows[leader], rows) > settings.fusion_overlap
+        members = left & overlapping & (owners != owners[leader])
+        members[leader] = True
+        left &= ~members
+        votes = np.zeros(len(voters))
+        np.maximum.at(votes, owners[members], rows[members, 4])
+        fused.append([*rows[leader, :4], votes.mean() if settings.fusion == "mean" else votes.max()])
+    result = np.array(fused).reshape(-1, 5)
+    return result[_best_first(result)]
+
+
+def suppress(proposals: Proposals, overlap: float) -> Proposals:
+    """Keep the best of each group of boxes that overlap by more than this, best first."""
+    rows = proposals[_best_first(proposals)]
+    kept = np.ones(len(rows), dtype=bool)
+    for index, row in enumerate(rows):
+        if kept[index]:
+            kept[index + 1 :] &= overlaps(row, rows[index + 1 :]) <= overlap
+    return rows[kept]
+
+
+def calibrated(proposals: Proposals, detector: DetectorSettings) -> Proposals:
+    confidences = sigmoid(logit(proposals[:, 4]) / detector.temperature + detector.bias)
+    return np.column_stack([proposals[:, :4], confidences])
+
+
+def overlaps(box: Floats, boxes: Floats) -> Floats:
+    """The intersection over union of one box with each of many."""
+    sides = np.minimum(box[2:4], boxes[:, 2:4]) - np.maximum(box[:2], boxes[:, :2])
+    shared = sides.clip(0).prod(axis=1)
+    union = (box[2:4] - box[:2]).prod() + (boxes[:, 2:4] - boxes[:, :2]).prod(axis=1) - shared
+    ratios: Floats = np.divide(shared, union, out=np.zeros(len(boxes)), where=union > 0)
+    return ratios
+
+
+def logit(scores: Floats) -> Floats:
+    inside = scores.clip(_NEAREST_TO_CERTAIN, 1 - _NEAREST_TO_CERTAIN)
+    return np.log(inside / (1 - inside))
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def _best_first(proposals: Proposals) -> NDArray[np.intp]:
+    return np.argsort(-proposals[:, 4], kind="stable")

@@ -1,0 +1,66 @@
+"""Everything that decides what the judge counts. A track's fingerprint includes all of it."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class DetectorSettings(_Frozen):
+    """One detector. A raw score s becomes the confidence sigmoid(logit(s) / temperature + bias)."""
+
+    model: str = Field(pattern=r"^[A-Za-z0-9][\w.-]{0,95}/[A-Za-z0-9][\w.-]{0,95}$")
+    commit: str = Field(pattern=r"^[0-9a-f]{40}$")
+    temperature: float = Field(1.0, ge=0.01, le=100)
+    bias: float = Field(0.0, ge=-100, le=100)
+    floor: float = Field(0.02, gt=0, lt=1, description="Proposals with a lower raw score are dropped.")
+    busy_score: float = Field(0.1, gt=0, lt=1, description="The raw score at which a proposal is in use.")
+    busy_limit: int = Field(144, ge=1, description="With this many proposals in use, the image is tiled.")
+    tile_pixels: int | None = Field(None, ge=64, le=2048, description="DETR's shorter side for a tile.")
+
+
+class JudgeSettings(_Frozen):
+    version: Literal[1] = 1
+    """Of the judge's own rules: its wording, tiles, suppression and fusion."""
+    detectors: tuple[DetectorSettings, ...] = Field(min_length=1, max_length=8)
+    overlap: float = Field(0.5, gt=0, le=1, description="One detector's boxes above this IoU are one.")
+    fusion_overlap: float = Field(0.5, gt=0, le=1, description="The same for boxes of different detectors.")
+    fusion: Literal["mean", "max"] = Field("mean", description="How the detectors' confidences combine.")
+    threshold: float = Field(0.5, gt=0, lt=1, description="The least confidence of a counted box.")
+    tile_depth: int = Field(2, ge=0, le=3, description="How many times a crowded image may be quartered.")
+    unknown_category: Literal["fail", "abstain"] = Field(
+        "fail", description="What a closed-vocabulary detector does about a category that it cannot name."
+    )
+
+    @model_validator(mode="after")
+    def _detectors_differ(self) -> Self:
+        if len({detector.model for detector in self.detectors}) < len(self.detectors):
+            raise ValueError("A detector is listed twice. List each once.")
+        return self
+
+
+DEFAULT_JUDGE = JudgeSettings(
+    detectors=(
+        DetectorSettings(
+            model="google/owlvit-base-patch32",
+            commit="cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+            temperature=0.429,
+            bias=3.493,
+        ),
+        DetectorSettings(
+            model="facebook/detr-resnet-50",
+            commit="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+            temperature=0.787,
+            bias=-1.756,
+            # DETR starts to miss objects long before all of its 100 proposals are in use.
+            busy_score=0.5,
+            busy_limit=25,
+            tile_pixels=480,
+        ),
+    ),
+    threshold=0.43,
+)
+"""Fitted by `benchmarks/judge.py`; docs/numbench.md gives the method and the accuracy."""

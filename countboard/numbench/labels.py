@@ -1,0 +1,79 @@
+"""A folder of images with a box for each object, which the judge is calibrated on."""
+
+import json
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from countboard import images, limits
+from countboard.archives import Folder
+from countboard.errors import FileProblem
+from countboard.numbench.boxes import Floats
+from countboard.tables import Row, read_stream
+from countboard.tables.reader import TABLE_SUFFIXES
+
+_COLUMNS = ("file_name", "object", "boxes_xywh", "count")
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledImage:
+    name: str
+    image: Image.Image
+    boxes: dict[str, Floats]
+    """By category: left, top, right and bottom, as fractions of the image."""
+
+
+def read_labelled(folder: Path) -> Iterator[LabelledImage]:
+    """Read a metadata table of `file_name`, `object` and `boxes_xywh` (pixels), with its images."""
+    tree = Folder(folder)
+    tables = [name for name in tree.names if name.lower() in {f"metadata{end}" for end in TABLE_SUFFIXES}]
+    if len(tables) != 1:
+        raise FileProblem(
+            f"{tree.label} needs one metadata table, such as metadata.jsonl, and has {len(tables)}. "
+            "Give it a row for each image and category: file_name, object and boxes_xywh."
+        )
+    by_image: dict[str, dict[str, tuple[Row, Floats]]] = defaultdict(dict)
+    with tree.open(tables[0]) as stream:
+        for row in read_stream(stream, tables[0], _COLUMNS):
+            written = row.text(row.required_column(["file_name"]))
+            with row.blamed():
+                name = tree.find(written, beside=posixpath.dirname(tables[0]))
+            category = row.text(row.required_column(["object"])).lower()
+            if not category or category in by_image[name]:
+                raise row.problem("'object' is empty, or repeats for this image. Give each category one row.")
+            by_image[name][category] = row, _pixel_boxes(row)
+    if not by_image:
+        raise FileProblem(f"{tables[0]} has no rows. Add the labelled images.")
+    for name, labels in by_image.items():
+        first_row, _ = next(iter(labels.values()))
+        with first_row.blamed(name):
+            image = images.open_image(tree.read(name, limits.MAX_IMAGE_BYTES))
+        boxes = {category: _fractions(row, pixels, image) for category, (row, pixels) in labels.items()}
+        yield LabelledImage(name, image, boxes)
+
+
+def _pixel_boxes(row: Row) -> Floats:
+    text = row.text(row.required_column(["boxes_xywh"]))
+    try:
+        listed = json.loads(text)
+        boxes = np.array(listed, dtype=np.float64).reshape(len(listed), 4)
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        boxes = None
+    if boxes is None or not np.isfinite(boxes).all() or (boxes[:, 2:] <= 0).any():
+        raise row.problem("'boxes_xywh' is not a list of boxes. Write [[left, top, width, height], ...].")
+    if row.text("count") and row.count("count") != len(boxes):
+        raise row.problem(f"'count' is {row.count('count')}, with {len(boxes)} boxes. Box every object.")
+    return boxes
+
+
+def _fractions(row: Row, pixels: Floats, image: Image.Image) -> Floats:
+    corners = np.column_stack([pixels[:, :2], pixels[:, :2] + pixels[:, 2:]])
+    boxes: Floats = (corners / np.array(image.size * 2)).clip(0, 1)
+    if (boxes[:, 2:] <= boxes[:, :2]).any() or (len(pixels) and pixels.max() <= 1):
+        raise row.problem(f"a box is not on the {image.width} x {image.height} image. Give boxes in pixels.")
+    return boxes

@@ -1,0 +1,166 @@
+"""The Confident Count Score of an image, a prompt and a run. It is our own, and is not the paper's score."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from countboard.numbench.boxes import Count
+from countboard.numbench.prompts import FACTORS, IMAGES_PER_PROMPT, Prompt
+from countboard.stats.rank_ranges import mean_interval
+from countboard.stats.results import Interval, Result
+
+NAME = "Confident Count Score"
+FORMULA = "CCS = mean over images of ( [every count is exact] × mean confidence of the counted boxes )"
+EXPLANATION = (
+    "An image scores 0 unless the judge counts exactly the requested number of every category. Then it "
+    "scores the judge's mean confidence in those objects, from 0 to 1. A refused image scores 0."
+)
+STRESS_RANGES = ("51-75", "76-100")
+"""Above 50 objects, a score says as much about the judge as about the generator."""
+
+
+class ImageResult(Result):
+    score: float
+    errors: tuple[int, ...] | None
+    """Counted less requested, for each of the prompt's targets. None when the image was refused."""
+
+    @property
+    def refused(self) -> bool:
+        return self.errors is None
+
+    @property
+    def exact(self) -> bool:
+        return self.errors is not None and not any(self.errors)
+
+
+class PromptResult(Result):
+    score: float
+    images: tuple[ImageResult, ...]
+
+
+class Metrics(Result):
+    prompts: int
+    images: int
+    score: float
+    score_interval: Interval
+    accuracy: float
+    """The share of all images, refused ones included, in which every count is exact."""
+    accuracy_interval: Interval
+    signed_error: float | None
+    """Objects counted less objects requested, per image drawn. Below zero is too few."""
+    mae: float | None
+    """Per image drawn, with the errors of two categories added."""
+    refused_share: float
+    """Of the images."""
+    refused_prompts: int
+    """The prompts for which no image was drawn."""
+
+
+class Level(Result):
+    level: str
+    stress_test: bool
+    metrics: Metrics
+
+
+class Factor(Result):
+    name: str
+    sensitivity: float | None
+    """(best level's score - worst level's) / best level's. None with one level, or when all score 0."""
+    levels: tuple[Level, ...]
+
+
+class Summary(Result):
+    metrics: Metrics
+    factors: tuple[Factor, ...]
+    """Count range comes first."""
+
+
+def score_image(prompt: Prompt, counts: Mapping[str, Count] | None) -> ImageResult:
+    """Score what the judge found in an image. None stands for a refusal."""
+    if counts is None:
+        return ImageResult(score=0.0, errors=None)
+    errors = tuple(counts[target.category].count - target.count for target in prompt.targets)
+    if any(errors):
+        return ImageResult(score=0.0, errors=errors)
+    confidences = [box.score for category in prompt.categories for box in counts[category].boxes]
+    return ImageResult(score=fmean(confidences), errors=errors)
+
+
+def score_prompt(images: Sequence[ImageResult]) -> PromptResult:
+    if len(images) != IMAGES_PER_PROMPT:
+        raise ValueError(f"A prompt has {IMAGES_PER_PROMPT} images or refusals, not {len(images)}.")
+    return PromptResult(score=fmean(image.score for image in images), images=tuple(images))
+
+
+def summarise(results: Iterable[tuple[Prompt, PromptResult]]) -> Summary:
+    """Read the results once, keeping a few numbers for each prompt. There must be at least one."""
+    tallies = _Tallies()
+    members: dict[str, dict[str, array[int]]] = {name: defaultdict(lambda: array("i")) for name in FACTORS}
+    for index, (prompt, result) in enumerate(results):
+        tallies.add(prompt, result)
+        for name, by_level in members.items():
+            by_level[prompt.factors[name]].append(index)
+    if not tallies.scores:
+        raise ValueError("There are no results to summarise.")
+    return Summary(
+        metrics=tallies.metrics(np.arange(len(tallies.scores))),
+        factors=tuple(_factor(name, by_level, tallies) for name, by_level in members.items()),
+    )
+
+
+class _Tallies:
+    """One entry for each prompt, in arrays: a list of numbers would take several times the room."""
+
+    def __init__(self) -> None:
+        self.scores = array("d")
+        self._scenes, self._signed, self._absolute = array("i"), array("i"), array("i")
+        self._exact, self._drawn = array("b"), array("b")
+
+    def add(self, prompt: Prompt, result: PromptResult) -> None:
+        errors = [error for image in result.images for error in image.errors or ()]
+        self.scores.append(result.score)
+        self._scenes.append(prompt.scene)
+        self._signed.append(sum(errors))
+        self._absolute.append(sum(map(abs, errors)))
+        self._exact.append(sum(image.exact for image in result.images))
+        self._drawn.append(sum(not image.refused for image in result.images))
+
+    def metrics(self, rows: NDArray[Any]) -> Metrics:
+        scores, scenes, signed, absolute, exact, drawn = (
+            np.asarray(column)[rows]
+            for column in (self.scores, self._scenes, self._signed, self._absolute, self._exact, self._drawn)
+        )
+        accuracies = exact / IMAGES_PER_PROMPT
+        images, images_drawn = len(rows) * IMAGES_PER_PROMPT, int(drawn.sum())
+        return Metrics(
+            prompts=len(rows),
+            images=images,
+            score=float(scores.mean()),
+            score_interval=mean_interval(scores, scenes),
+            accuracy=float(accuracies.mean()),
+            accuracy_interval=mean_interval(accuracies, scenes),
+            signed_error=int(signed.sum()) / images_drawn if images_drawn else None,
+            mae=int(absolute.sum()) / images_drawn if images_drawn else None,
+            refused_share=(images - images_drawn) / images,
+            refused_prompts=int((drawn == 0).sum()),
+        )
+
+
+def _factor(name: str, members: Mapping[str, Sequence[int]], tallies: _Tallies) -> Factor:
+    designed = [level for level in FACTORS[name] if level in members]
+    levels = tuple(
+        Level(
+            level=level,
+            stress_test=name == "count_range" and level in STRESS_RANGES,
+            metrics=tallies.metrics(np.asarray(members[level])),
+        )
+        for level in designed + sorted(members.keys() - designed)
+    )
+    scores = [level.metrics.score for level in levels]
+    sensitivity = 1 - min(scores) / max(scores) if len(scores) > 1 and max(scores) > 0 else None
+    return Factor(name=name, sensitivity=sensitivity, levels=levels)

@@ -1,0 +1,51 @@
+import json
+import sys
+
+import pytest
+
+from app.cli import main
+from countboard import generators
+from countboard.numbench.judge_settings import DEFAULT_JUDGE
+from tests.conftest import configured
+from tests.support.files import png, saved
+from tests.support.needs import need_hub_model
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["countboard", *arguments])
+        with pytest.raises(SystemExit) as end:
+            main()
+        return end.value.code or capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    saved(tmp_path / "grey.png", png())
+    with configured(data_dir=tmp_path / "data"):
+        yield run
+
+
+def test_judge_prints_the_count_and_a_box_on_each_object(run):
+    for detector in DEFAULT_JUDGE.detectors:
+        need_hub_model(detector.model)
+    items = generators.generate("numerosityvlm", "quick")
+    drawing = next(item.drawing for item in items if item.id == "baseline-apple-n3-r00")
+    generators.draw(drawing).save("apples.png")
+    printed = json.loads(run("judge", "apples.png", "--object", "Apples", "--json"))
+    assert printed["count"] == len(printed["boxes"]) == 3
+    mask = generators.object_mask(drawing)
+    for found in printed["boxes"]:
+        left, top, right, bottom = (round(edge * len(mask)) for edge in found["box"])
+        assert mask[top:bottom, left:right].sum() == pytest.approx(mask.sum() / 3, rel=0.1)
+
+
+def test_bad_input_is_explained_before_any_detector_loads(run, tmp_path):
+    saved(tmp_path / "notes.png", "words")
+    assert "notes.png: it is not a readable image" in run("judge", "notes.png", "--object", "cat")
+    assert "notes.png is not JSON" in run("judge", "grey.png", "--object", "cat", "--settings", "notes.png")
+    assert "needs one metadata table" in run("calibrate", ".")
+
+
+def test_a_missing_extra_is_named(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert "countboard[models]" in run("judge", "grey.png", "--object", "cat")

@@ -1,0 +1,107 @@
+from contextlib import closing
+
+import pytest
+
+from countboard.numbench.prompts import prompt_at
+from tests.support.fake_endpoint import DROP, Response, error
+from tests.support.fake_images_endpoint import REFUSAL, FakeImagesEndpoint
+from tests.support.files import png
+from worker.backends.base import RunFailure
+from worker.endpoints.client import Patience
+from worker.painters.base import Refusal, orders_for
+from worker.painters.endpoint import EndpointPainter
+
+KEY = "sk-0123456789abcdefghij"
+ORDERS = orders_for(prompt_at("quick", 0))
+
+
+@pytest.fixture
+def endpoint():
+    with FakeImagesEndpoint(lambda request: png(request.body.get("seed", 0) % 256), key=KEY) as endpoint:
+        yield endpoint
+
+
+def paint(endpoint, orders=ORDERS, key=KEY, **options):
+    options = {"allowed_hosts": frozenset({f"127.0.0.1:{endpoint.port}"})} | options
+    patience = Patience(attempts=3, first_wait=0.001)
+    with closing(EndpointPainter(endpoint.url, "drawer", key, patience=patience, **options)) as painter:
+        return dict(painter.paint(orders)), painter.provenance()
+
+
+@pytest.mark.parametrize("by_url", [False, True])
+def test_each_order_gets_the_image_of_its_own_seed(endpoint, by_url):
+    endpoint.by_url = by_url
+    paintings, provenance = paint(endpoint, size="512x512")
+    assert [paintings[order].data for order in ORDERS] == [png(order.seed % 256) for order in ORDERS]
+    first = ORDERS[0]
+    sent = {"model": "drawer", "prompt": first.text, "n": 1, "size": "512x512", "seed": first.seed}
+    assert endpoint.requests[0].body == sent
+    assert provenance["seed_sent"]
+    assert len(endpoint.downloads) == (4 if by_url else 0)
+    assert KEY not in str(endpoint.downloads)
+
+
+def test_a_seed_that_the_endpoint_rejects_is_dropped_and_recorded(endpoint):
+    endpoint.draw = lambda request: (
+        error(400, "Unknown parameter: 'seed'.") if "seed" in request.body else png()
+    )
+    paintings, provenance = paint(endpoint)
+    assert (len(paintings), len(endpoint.requests), provenance["seed_sent"]) == (4, 5, False)
+
+
+@pytest.mark.parametrize("response", [REFUSAL, error(422, f"The prompt may be NSFW, {KEY}.")])
+def test_a_content_policy_error_is_a_refusal_of_that_image_alone(endpoint, response):
+    endpoint.script = [response]
+    paintings, provenance = paint(endpoint)
+    assert [isinstance(paintings[order], Refusal) for order in ORDERS] == [True, False, False, False]
+    assert KEY not in paintings[ORDERS[0]].reason
+    assert provenance["seed_sent"]
+
+
+def test_passing_faults_are_retried_and_a_failed_download_is_not_paid_for_twice(endpoint):
+    endpoint.by_url, endpoint.script, endpoint.download_statuses = True, [error(503), DROP], [503]
+    paintings, _ = paint(endpoint, ORDERS[:1])
+    assert paintings[ORDERS[0]].data == png(ORDERS[0].seed % 256)
+    assert (len(endpoint.requests), len(endpoint.downloads)) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("response", "cause"),
+    [
+        (error(500, "The safety system is down."), "kept failing"),
+        (error(400, "Invalid size."), "Invalid size"),
+        (Response(body={"data": []}), "holds no image"),
+        (Response(body={"data": [{"b64_json": "é"}]}), "not in base64"),
+        (b"<html>", "not a readable image"),
+    ],
+)
+def test_a_service_error_fails_the_run_and_is_no_refusal(endpoint, response, cause):
+    endpoint.draw = lambda request: response
+    with pytest.raises(RunFailure, match=cause):
+        paint(endpoint)
+
+
+def test_a_wrong_key_costs_one_request_and_is_not_quoted(endpoint):
+    with pytest.raises(RunFailure, match="refused the API key") as failure:
+        paint(endpoint, key="sk-wrong-wrong-wrong")
+    assert "sk-wrong" not in str(failure.value)
+    assert len(endpoint.requests) == 1
+
+
+def test_the_guard_covers_the_endpoint_and_the_link_that_it_gives(endpoint):
+    with pytest.raises(RunFailure, match="private or loopback"):
+        paint(endpoint, allowed_hosts=frozenset())
+    assert endpoint.requests == []
+    with FakeImagesEndpoint(None) as other:
+        endpoint.draw = lambda request: Response(body={"data": [{"url": other.host(png())}]})
+        with pytest.raises(RunFailure, match=r"could not be fetched.*private or loopback"):
+            paint(endpoint)
+        assert other.downloads == []
+
+
+@pytest.mark.parametrize("status", [302, 403])
+def test_a_link_that_gives_no_image_fails_without_quoting_its_signature(endpoint, status):
+    endpoint.by_url, endpoint.download_statuses = True, [status]
+    with pytest.raises(RunFailure, match=f"HTTP {status}") as failure:
+        paint(endpoint)
+    assert "signature" not in str(failure.value)

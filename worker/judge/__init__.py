@@ -1,0 +1,1 @@
+"""Counting the objects in a generated image with an ensemble of detectors."""
