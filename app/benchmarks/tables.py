@@ -28,8 +28,20 @@ class Benchmark(Table):
         return f"/benchmarks/{self.publisher}/{self.slug}"
 
 
+class FormerAddress(Table):
+    """Where a benchmark was before a rename. No other benchmark may take the slug."""
+
+    __tablename__ = "former_addresses"
+
+    slug: Mapped[str] = mapped_column(primary_key=True)
+    publisher: Mapped[str] = mapped_column(primary_key=True)
+    benchmark_id: Mapped[int] = mapped_column(ForeignKey("benchmarks.id"))
+
+
 class ReportedScore(Table):
     __tablename__ = "reported_scores"
+    # SQLite would give a deleted score's id to the next one, and the catalogue remembers scores by id.
+    __table_args__ = ({"sqlite_autoincrement": True},)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     benchmark_id: Mapped[int] = mapped_column(ForeignKey("benchmarks.id"), index=True)

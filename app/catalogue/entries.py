@@ -1,9 +1,10 @@
 """The shape of a catalogue's files."""
 
 from dataclasses import dataclass
-from typing import Literal
+from datetime import date
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from app.benchmarks.content import Content, Line, Link, Markdown, Slug, Strict
 from app.tracks.definitions import TrackDefinition
@@ -29,18 +30,44 @@ class ModelEntry(Strict):
     description: Markdown = ""
 
 
-class ScoreEntry(Strict):
-    """One row of `reported-scores.csv`."""
+def _real_date(text: str) -> str:
+    if text:
+        date.fromisoformat(f"{text}-01-01"[:10])
+    return text
 
-    benchmark: Slug
+
+ScoreDate = Annotated[str, Field(pattern=r"^([0-9]{4}(-[0-9]{2}){0,2})?$"), AfterValidator(_real_date)]
+SourceLink = Annotated[Link, Field(min_length=1)]
+
+
+def check_range(metric: str, value: float) -> None:
+    if metric.endswith("_pct") and not 0 <= value <= 100:
+        raise ValueError(f"{metric} is a percentage, from 0 to 100")
+
+
+class Figure(Strict):
+    """A reported score, apart from its benchmark."""
+
     protocol: Line = Field(min_length=1)
     model: Line
     variant: Line = ""
     metric: Line = Field(min_length=1)
     value: float = Field(allow_inf_nan=False)
-    date: str = Field("", pattern=r"^(\d{4}(-\d{2}){0,2})?$")
-    source_url: Link = Field(min_length=1)
+    date: ScoreDate = ""
+    source_url: SourceLink
     read_in: Literal["source", "copy"] = "source"
+
+    @field_validator("value")
+    @classmethod
+    def _in_range(cls, value: float, info: ValidationInfo) -> float:
+        check_range(info.data.get("metric", ""), value)
+        return value
+
+
+class ScoreEntry(Figure):
+    """One row of `reported-scores.csv`."""
+
+    benchmark: Slug
 
 
 @dataclass(frozen=True)

@@ -1,45 +1,61 @@
 """Loading the shipped catalogue. What an admin edited or deleted stays as they left it."""
 
-from typing import TypeVar
+import logging
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.benchmarks import service as benchmarks
 from app.benchmarks.content import Content
-from app.benchmarks.tables import Benchmark, ReportedScore
-from app.catalogue.entries import BenchmarkEntry, Catalogue
+from app.benchmarks.tables import Benchmark, FormerAddress, ReportedScore
+from app.catalogue import rows
+from app.catalogue.entries import BenchmarkEntry, Catalogue, ModelEntry, ScoreEntry
 from app.catalogue.tables import Shipped
-from app.database import Document
+from app.database import Document, lock
+from app.models import service as models
 from app.models.tables import Model
 from app.tracks import service as tracks
 from app.tracks.definitions import GeneratedSource
 from countboard import generators
 from countboard.items import digest
 
-Row = TypeVar("Row", Benchmark, Model, ReportedScore)
+_SCORES = "reported_scores/"
+_UNDESCRIBED_MODEL = {"title": "", "organization": "", "description": "", "listed": False}
+
+log = logging.getLogger(__name__)
 
 
 def load_shipped(db: Session, catalogue: Catalogue) -> None:
     shipped = {record.key: record for record in db.scalars(select(Shipped))}
-    benchmarks = {}
+    benchmark_ids = {}
     for entry in catalogue.benchmarks:
-        taken = db.scalar(select(Benchmark).where(Benchmark.slug == entry.slug))
-        if benchmark := _follow(db, shipped, Benchmark, entry.slug, benchmark_values(entry), taken):
+        if benchmark := _follow_benchmark(db, shipped.get(f"benchmarks/{entry.slug}"), entry):
             add_missing_tracks(db, benchmark, entry)
-            benchmarks[entry.slug] = benchmark.id
-    models = {model.key: model for model in db.scalars(select(Model))}
+            benchmark_ids[entry.slug] = benchmark.id
+    known = {model.key: model for model in db.scalars(select(Model))}
     for described in catalogue.models:
         key = described.name.lower()
-        values = described.model_dump() | {"key": key, "listed": True}
-        if model := _follow(db, shipped, Model, key, values, models.get(key)):
-            models[key] = model
+        known[key] = known.get(key) or models.ensure_model(db, described.name)
+        _follow_model(db, shipped.get(f"models/{key}"), known[key], described)
+
+    stored = {score.id: score for score in db.scalars(select(ReportedScore))}
+    unclaimed = {key: record for key, record in shipped.items() if key.startswith(_SCORES)}
     for score in catalogue.scores:
-        if score.benchmark in benchmarks and score.model.lower() in models:
-            ids = {"benchmark_id": benchmarks[score.benchmark], "model_id": models[score.model.lower()].id}
-            key = digest([score.benchmark, score.protocol, score.model, score.variant, score.metric])
-            _follow(
-                db, shipped, ReportedScore, key, score.model_dump(exclude={"benchmark", "model"}) | ids, None
-            )
+        record = unclaimed.pop(_key_of(score), None)
+        if score.benchmark in benchmark_ids:
+            model = known.get(score.model.lower()) or models.ensure_model(db, score.model)
+            ids = {"benchmark_id": benchmark_ids[score.benchmark], "model_id": model.merged_into or model.id}
+            columns = rows.fields_of(score, *rows.SCORE_COLUMNS) | ids
+            if record is None:
+                _add_score(db, _key_of(score), columns)
+            elif record.digests != _digests(columns) and _untouched(db, stored.get(record.row_id), record):
+                rows.set_fields(stored[record.row_id], columns)
+                record.digests = _digests(columns)
+    # A figure that the catalogue has withdrawn goes, unless an admin has made it their own.
+    for record in unclaimed.values():
+        if _untouched(db, stored.get(record.row_id), record):
+            db.delete(stored[record.row_id])
+            db.delete(record)
     db.commit()
 
 
@@ -58,26 +74,73 @@ def add_missing_tracks(db: Session, benchmark: Benchmark, entry: BenchmarkEntry)
                 tracks.fill(db, track, generators.generate(source.generator, source.track))
 
 
-def _follow(
-    db: Session, shipped: dict[str, Shipped], table: type[Row], name: str, values: Document, taken: Row | None
-) -> Row | None:
-    """Add a row once, then keep it up to date for as long as no one edits it. None if it was deleted."""
-    key = f"{table.__tablename__}/{name}"
-    record = shipped.get(key)
+def _digests(fields: Document) -> Document:
+    return {name: digest(value)[:16] for name, value in fields.items()}
+
+
+def _updates(record: Shipped, present: Document, shipped: Document) -> Document:
+    """The shipped fields that no one has edited here, which the record then remembers."""
+    now = _digests(present)
+    updates = {
+        name: value for name, value in shipped.items() if record.digests.get(name, now[name]) == now[name]
+    }
+    record.digests = record.digests | _digests(updates)
+    return updates
+
+
+def _follow_benchmark(db: Session, record: Shipped | None, entry: BenchmarkEntry) -> Benchmark | None:
+    """Add a benchmark once, then keep its unedited fields up to date. None if its slug is an admin's own."""
+    renamed = dict(db.execute(select(FormerAddress.slug, Benchmark.slug).join(Benchmark)).all())
+    entry = entry.model_copy(update={"related": [renamed.get(slug, slug) for slug in entry.related]})
+    fields = entry.model_dump(mode="json", exclude={"tracks"})
     if record is None:
-        row = taken or table(**values)
-        db.add(row)
+        if benchmarks.holder_of(db, entry.slug):
+            log.warning(
+                "The shipped benchmark %s is left out: this site has its own of that slug.", entry.slug
+            )
+            return None
+        benchmark = Benchmark(**benchmark_values(entry))
+        db.add(benchmark)
         db.flush()
-        db.add(Shipped(key=key, row_id=row.id, digest=digest(values)))
-        return row
-    found = db.get(table, record.row_id)
-    untouched = (
-        found is not None and digest({column: getattr(found, column) for column in values}) == record.digest
-    )
-    if untouched and record.digest != digest(values):
-        for column, value in values.items():
-            setattr(found, column, value)
-        if isinstance(found, Benchmark):
-            found.version += 1
-        record.digest = digest(values)
-    return found
+        db.add(Shipped(key=f"benchmarks/{entry.slug}", row_id=benchmark.id, digests=_digests(fields)))
+        return benchmark
+    benchmark = db.get_one(Benchmark, record.row_id)
+    if record.digests != _digests(fields):
+        lock(db, benchmark)
+        if any(
+            each.retired and each.name == entry.default_track for each in tracks.current_tracks(db, benchmark)
+        ):
+            del fields["default_track"]
+        rows.change_benchmark(db, benchmark, _updates(record, rows.benchmark_fields(benchmark), fields))
+    return benchmark
+
+
+def _follow_model(db: Session, record: Shipped | None, model: Model, entry: ModelEntry) -> None:
+    """A model that a run named first gets the details that it lacks."""
+    if model.merged_into:
+        return
+    if record is None:
+        record = Shipped(key=f"models/{model.key}", row_id=model.id, digests=_digests(_UNDESCRIBED_MODEL))
+        db.add(record)
+    fields = entry.model_dump(exclude={"name"}) | {"listed": True}
+    if record.digests != _digests(fields):
+        rows.set_fields(model, _updates(record, rows.fields_of(model, *fields), fields))
+
+
+def _key_of(score: ScoreEntry) -> str:
+    return _SCORES + digest([score.benchmark, score.protocol, score.model, score.variant, score.metric])
+
+
+def _add_score(db: Session, key: str, columns: Document) -> None:
+    score = rows.same_score(db, columns) or ReportedScore(**columns)
+    db.add(score)
+    db.flush()
+    db.add(Shipped(key=key, row_id=score.id, digests=_digests(columns)))
+
+
+def _untouched(db: Session, score: ReportedScore | None, record: Shipped) -> bool:
+    """A score follows the catalogue whole or not at all, since its value and its source belong together."""
+    if score is None:
+        return False
+    lock(db, score)
+    return _digests(rows.fields_of(score, *record.digests)) == record.digests

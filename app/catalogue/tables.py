@@ -1,13 +1,14 @@
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.database import Table
+from app.database import Document, Table
 
 
 class Shipped(Table):
-    """What the shipped catalogue last put in a row. A row that differs from it was edited here."""
+    """What the shipped catalogue last put in a row. A field that differs from it was edited here."""
 
     __tablename__ = "shipped"
 
     key: Mapped[str] = mapped_column(primary_key=True)
     row_id: Mapped[int]
-    digest: Mapped[str]
+    digests: Mapped[Document]
+    """One for each field."""

@@ -21,15 +21,18 @@ def import_dataset(
     ],
     benchmark: Annotated[str, typer.Option(metavar="SLUG", help="Created if it is new.")],
     track: Annotated[str, typer.Option(metavar="T")],
-    prompt: Annotated[str | None, typer.Option(help="A template with {question}, or {prompt} for the file's own.")] = None,
+    prompt: Annotated[
+        str | None, typer.Option(help="A template with {question}, or {prompt} for the file's own.")
+    ] = None,
     pattern: Annotated[str | None, typer.Option(help="Labels from paths: '{object}/{count}/*.png'.")] = None,
 ) -> None:
     """Make a dataset a track. A file with a bad row imports nothing."""
-    from app.tracks import importing
+    from app.accounts.service import OPERATOR
+    from app.curation import tracks
 
     with site.opened() as db:
         slug = benchmark.rpartition("/")[2]
-        made = importing.import_dataset(db, source, slug, track, prompt=prompt, pattern=pattern)
+        made = tracks.import_dataset(db, OPERATOR, source, slug, track, prompt=prompt, pattern=pattern)
     if warning := made.origin.get("warning"):
         typer.echo(f"Warning: {warning}", err=True)
     print(
@@ -60,8 +63,9 @@ def export_dataset(
 @dataset.command()
 def seal(benchmark: str, track: TrackOption = None) -> None:
     """Draw a fresh copy of a generated track from a secret seed. Its items are never served."""
-    from app.tracks import service as tracks
+    from app.accounts.service import OPERATOR
+    from app.curation import tracks
 
     with site.opened() as db:
-        sealed = tracks.seal(db, site.find_track(db, benchmark, track))
+        sealed = tracks.seal(db, OPERATOR, site.find_track(db, benchmark, track))
     print(f"{sealed.benchmark.slug} {sealed.name} is sealed, with {sealed.item_count} items.")

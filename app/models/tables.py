@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger
+from sqlalchemy import BigInteger, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.database import Table
@@ -19,6 +19,8 @@ class Model(Table):
     parameters: Mapped[int | None] = mapped_column(BigInteger)
     listed: Mapped[bool] = mapped_column(default=False)
     """Shown even without a public run. Other models stay as private as their runs."""
+    merged_into: Mapped[int | None] = mapped_column(ForeignKey("models.id"))
+    """Set on a duplicate, whose name then leads to that model. Merges never form a chain."""
 
     @property
     def path(self) -> str:

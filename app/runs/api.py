@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Response
 
 from app.benchmarks import service as benchmarks
+from app.curation import runs as curation
 from app.models import service as models
 from app.problems import Conflict
 from app.runs import access, answers
@@ -78,24 +79,26 @@ def get_run(run: VisibleRun, base_url: BaseUrl) -> RunView:
 
 
 @router.post("/{run_id}/cancel", responses=documented(403, 409))
-def cancel_run(run: OwnedRun, db: Database, base_url: BaseUrl) -> RunView:
+def cancel_run(run: OwnedRun, db: Database, member: Member, base_url: BaseUrl) -> RunView:
     """Stop a run. Its answers are kept, so it can be resumed."""
-    return RunView.of(runs.cancel(db, run), base_url)
+    return RunView.of(curation.cancel(db, member, run), base_url)
 
 
 @router.post("/{run_id}/resume", responses=documented(400, 403, 409, 413))
 def resume_run(
-    run: OwnedRun, db: Database, base_url: BaseUrl, resumption: Resumption | None = None
+    run: OwnedRun, db: Database, member: Member, base_url: BaseUrl, resumption: Resumption | None = None
 ) -> RunView:
     """Queue a failed or cancelled run again. Only its missing items are asked."""
     key = resumption.api_key if resumption else None
-    return RunView.of(runs.resume(db, run, None if key is None else key.get_secret_value()), base_url)
+    return RunView.of(
+        curation.retry(db, member, run, None if key is None else key.get_secret_value()), base_url
+    )
 
 
 @router.post("/{run_id}/publish", responses=documented(403))
-def publish_run(run: OwnedRun, db: Database, base_url: BaseUrl) -> RunView:
+def publish_run(run: OwnedRun, db: Database, member: Member, base_url: BaseUrl) -> RunView:
     """Make a private run public. This cannot be undone."""
-    return RunView.of(runs.publish(db, run), base_url)
+    return RunView.of(curation.publish(db, member, run), base_url)
 
 
 @router.get("/{run_id}/answers", responses=documented(403, 409))

@@ -1,0 +1,83 @@
+"""Screens for the audit log."""
+
+import difflib
+import re
+from collections.abc import Sequence
+
+from fastapi import Response
+from markupsafe import Markup
+
+from app.curation import audit, benchmarks
+from app.curation.admin.forms import plain
+from app.curation.admin.listing import Column, Listing
+from app.curation.admin.screens import Facts, Form, Grid, Visiting, link, new_router
+from app.curation.api import RowId
+from app.curation.tables import AuditEntry
+from app.pages.wording import moment
+from countboard.tables.rows import shortened
+
+router = new_router()
+
+_COLUMNS = (
+    Column(
+        "Change", lambda row: link(f"{row.action} {row.kind}", f"/admin/change/{row.id}"), AuditEntry.kind
+    ),
+    Column("Of", lambda row: row.subject, AuditEntry.subject),
+    Column("Fields", lambda row: shortened(", ".join(audit.changed_fields(row)), 60) if row.before else ""),
+    Column("Who", lambda row: row.actor, AuditEntry.actor),
+    Column("When", lambda row: moment(row.at), AuditEntry.id),
+)
+
+
+def listing() -> Listing:
+    search = (AuditEntry.actor, AuditEntry.action, AuditEntry.kind, AuditEntry.subject)
+    return Listing("audit", "Audit log", "clock-rotate-left", audit.entries(), _COLUMNS, search=search)
+
+
+def grid(title: str, entries: Sequence[AuditEntry]) -> Grid:
+    rows = [[column.show(entry) for column in _COLUMNS] for entry in entries]
+    return Grid(title, [column.label for column in _COLUMNS], rows, "No changes yet.")
+
+
+def _marked(before: str, after: str) -> tuple[Markup, Markup]:
+    """Both texts, with the words that differ marked."""
+    old, new = (re.findall(r"\S+\s*|\s+", text) for text in (before, after))
+    left, right = Markup(), Markup()
+    for step, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        gone, come = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
+        left += gone if step == "equal" else Markup("<del>{}</del>").format(gone)
+        right += come if step == "equal" else Markup("<ins>{}</ins>").format(come)
+    block = Markup('<div class="as-typed">{}</div>')
+    return block.format(left), block.format(right)
+
+
+@router.get("/change/{entry_id}")
+def change_screen(entry_id: RowId, visit: Visiting) -> Response:
+    entry = audit.find_entry(visit.db, entry_id)
+    texts = {
+        name: [plain((side or {}).get(name)) for side in (entry.before, entry.after)]
+        for name in audit.changed_fields(entry)
+    }
+    rows = [(name, *_marked(before, after)) for name, (before, after) in texts.items() if before or after]
+    restore = Form(
+        "Put the text back",
+        f"/admin/change/{entry.id}/restore",
+        "Restore the text from before this change",
+        intro="This also undoes later edits of the text. The address, tracks and visibility stay.",
+    )
+    return visit.show(
+        "audit",
+        f"{entry.action.capitalize()} {entry.kind} {entry.subject}",
+        Facts("Change", {"Who": entry.actor, "When": moment(entry.at)}),
+        Grid("What changed", ("Field", "Before", "After"), rows),
+        restore if benchmarks.restorable(entry) else None,
+    )
+
+
+@router.post("/change/{entry_id}/restore")
+def restore_text(entry_id: RowId, visit: Visiting) -> Response:
+    entry = audit.find_entry(visit.db, entry_id)
+    with visit.attempt():
+        benchmark = benchmarks.restore(visit.db, visit.admin, entry)
+        return visit.done("The earlier text is back.", f"/admin/benchmark/{benchmark.slug}")
+    return change_screen(entry_id, visit)

@@ -1,0 +1,144 @@
+"""Screens for a benchmark's page."""
+
+from collections.abc import Sequence
+
+from fastapi import Response
+from sqlalchemy import select
+
+from app.benchmarks.service import find_benchmark
+from app.benchmarks.tables import Benchmark
+from app.catalogue.rows import benchmark_fields
+from app.curation import audit, benchmarks
+from app.curation.admin import audit_log
+from app.curation.admin.forms import Input
+from app.curation.admin.listing import Column, Listing
+from app.curation.admin.screens import Card, Form, Visit, Visiting, badges, link, new_router
+from app.curation.changes import BenchmarkChange, NewBenchmark
+from app.pages.wording import moment
+from app.tracks.importing import DEFAULT_PUBLISHER
+
+router = new_router()
+
+SLUG_HELP = "Lower-case letters, digits and hyphens, up to 60."
+LINK_HELP = "An address that starts with https://."
+_PAGE: Sequence[Input] = (
+    Input("name", "Name", width=4),
+    Input("publisher", "Publisher", help=SLUG_HELP, width=4),
+    Input("slug", "Slug", help=f"{SLUG_HELP} An old one redirects.", width=4),
+    Input("summary", "Summary", help="What it tests, in one line, for lists and comparisons."),
+    Input("published", "Published", "checkbox", "A draft and its runs are for admins alone."),
+    Input("category", "Category", width=3, section="Badges"),
+    Input("metric", "Metric", width=3),
+    Input("saturation", "Saturation", "select", width=3, choices=("unknown", "low", "medium", "high")),
+    Input("created", "Created", help="A year or a month: 2023 or 2023-02.", width=3),
+    Input("authors", "Authors", width=8, section="Credit"),
+    Input("license", "Licence", width=4),
+    Input("paper_url", "Paper", help=LINK_HELP, width=6),
+    Input("project_url", "Project", help=LINK_HELP, width=6),
+    Input("citation", "Citation", "text", "BibTeX."),
+    Input(
+        "quick_answer",
+        "Quick answer",
+        "markdown",
+        "These fields take Markdown. {top_scores} becomes sentences on the best scores.",
+        section="Text",
+    ),
+    Input("what_it_tests", "What it tests", "markdown"),
+    Input("why_it_matters", "Why it matters", "markdown"),
+    Input("limitations", "Limitations", "markdown"),
+    Input("what_it_measures", "What it measures", "markdown"),
+    Input("scoring", "Scoring", "markdown"),
+    Input("differences", "Differences", "markdown", "For a reconstruction: what differs from the paper."),
+    Input(
+        "specifications",
+        "Add a specification",
+        "rows",
+        parts=(Input("name", "Property", width=4), Input("value", "Value", width=8)),
+        section="Specifications",
+    ),
+    Input(
+        "faq",
+        "Add a question",
+        "rows",
+        parts=(Input("question", "Question"), Input("answer", "Answer", "markdown")),
+        section="FAQ",
+    ),
+    Input("related", "Related benchmarks", "words", "Their slugs, in order, with commas.", section="Related"),
+)
+
+
+def address(benchmark: Benchmark) -> str:
+    return f"/admin/benchmark/{benchmark.slug}"
+
+
+def _state(benchmark: Benchmark) -> str:
+    return badges(published=benchmark.published, draft=not benchmark.published)
+
+
+def listing() -> Listing:
+    columns = [
+        Column("Name", lambda row: link(row.name, address(row)), Benchmark.name),
+        Column("Page", lambda row: link(f"{row.publisher}/{row.slug}", row.path), Benchmark.publisher),
+        Column("State", _state, Benchmark.published),
+        Column("Default track", lambda row: link(row.default_track or "Add one", f"{address(row)}/tracks")),
+        Column("Updated", lambda row: moment(row.updated_at), Benchmark.updated_at),
+    ]
+    return Listing(
+        "benchmarks",
+        "Benchmarks",
+        "book",
+        select(Benchmark).order_by(Benchmark.slug),
+        columns,
+        search=(Benchmark.name, Benchmark.slug, Benchmark.publisher),
+        buttons={"New benchmark": "/admin/new-benchmark"},
+    )
+
+
+def show(visit: Visit, benchmark: Benchmark, *cards: Card | None) -> Response:
+    """A screen under a benchmark's tabs."""
+    tabs = {
+        "Page": address(benchmark),
+        "Tracks": f"{address(benchmark)}/tracks",
+        "Reported scores": f"{address(benchmark)}/scores",
+        "History": f"{address(benchmark)}/history",
+        "View on the site": benchmark.path,
+    }
+    return visit.show("benchmarks", benchmark.name, *cards, tabs=tabs, state=_state(benchmark))
+
+
+@router.get("/new-benchmark")
+def new_benchmark_screen(visit: Visiting) -> Response:
+    form = Form("Page", "/admin/new-benchmark", "Create", _PAGE, {"publisher": DEFAULT_PUBLISHER})
+    return visit.show("benchmarks", "New benchmark", form)
+
+
+@router.post("/new-benchmark")
+def save_new_benchmark(visit: Visiting) -> Response:
+    with visit.attempt(_PAGE) as typed:
+        benchmark = benchmarks.create(visit.db, visit.admin, NewBenchmark(**typed.values()))
+        return visit.done(f"{benchmark.name} is created. Give it a track.", f"{address(benchmark)}/tracks")
+    return new_benchmark_screen(visit)
+
+
+@router.get("/benchmark/{slug}")
+def benchmark_screen(slug: str, visit: Visiting) -> Response:
+    benchmark = find_benchmark(visit.db, slug, visit.admin)
+    here = f"/admin/benchmark/{slug}"
+    return show(visit, benchmark, Form("Page", here, "Save", _PAGE, benchmark_fields(benchmark)))
+
+
+@router.post("/benchmark/{slug}")
+def save_benchmark(slug: str, visit: Visiting) -> Response:
+    benchmark = find_benchmark(visit.db, slug, visit.admin)
+    with visit.attempt(_PAGE) as typed:
+        change = BenchmarkChange(**typed.edits(benchmark_fields(benchmark)))
+        benchmarks.edit(visit.db, visit.admin, benchmark, change, versions={benchmark.version})
+        return visit.done("The page is saved.", address(benchmark))
+    return benchmark_screen(slug, visit)
+
+
+@router.get("/benchmark/{slug}/history")
+def history_screen(slug: str, visit: Visiting) -> Response:
+    benchmark = find_benchmark(visit.db, slug, visit.admin)
+    entries = visit.db.scalars(audit.entries(benchmark).limit(200)).all()
+    return show(visit, benchmark, audit_log.grid("Open a change to put the text back", entries))

@@ -1,0 +1,132 @@
+"""Screens for runs."""
+
+from fastapi import Response
+from sqlalchemy import case, select
+
+from app.accounts.tables import User
+from app.benchmarks.tables import Benchmark
+from app.curation import runs
+from app.curation.admin import models, tracks
+from app.curation.admin.forms import Input
+from app.curation.admin.listing import Column, Listing
+from app.curation.admin.screens import Card, Facts, Form, Visiting, badges, link, new_router
+from app.curation.changes import RunChange
+from app.models.tables import Model
+from app.pages.wording import moment, percent
+from app.runs.access import find_run
+from app.runs.tables import Run, Status
+from app.tracks.tables import Track
+
+router = new_router()
+
+_HIDING = (Input("unranked_reason", "Public reason", help="Empty it to put the run back on the board."),)
+_KEY = (
+    Input("api_key", "API key", "password", "The submitter's key was erased when the run ended.", width=6),
+)
+
+
+def _address(run: Run) -> str:
+    return f"/admin/run/{run.id}"
+
+
+def _state(run: Run) -> str:
+    return badges(**{run.status: True}, held=run.held, hidden=run.unranked_reason, private=run.private)
+
+
+def _accuracy(run: Run) -> str:
+    return percent(run.metrics["accuracy"]) if run.metrics else ""
+
+
+def _submitter(run: Run) -> str:
+    return link(run.user.name, f"/admin/user/{run.user.name}") if run.user else "operator"
+
+
+def listing() -> Listing:
+    columns = [
+        Column("Run", lambda row: link(row.model.name, _address(row)), Model.key),
+        Column("Track", lambda row: f"{row.track.benchmark.name} {row.track.address}", Benchmark.name),
+        Column("State", _state, Run.status),
+        Column("Evidence", lambda row: row.evidence, Run.evidence),
+        Column("Accuracy", _accuracy),
+        Column("User", _submitter, User.name),
+        Column("Submitted", lambda row: moment(row.created_at), Run.created_at),
+    ]
+    query = select(Run).join(Model).join(Track, Track.id == Run.track_id).join(Benchmark)
+    query = query.outerjoin(User, User.id == Run.user_id).order_by(
+        Run.created_at.desc(), Run.track_id.desc(), Run.id
+    )
+    held = case((Run.held & (Run.status != Status.CANCELLED), "held"), else_="")
+    hidden = case((Run.unranked_reason.is_not(None), "hidden"), else_="")
+    search = (Run.id, Model.name, Benchmark.slug, User.name, Run.status, Run.evidence, held, hidden)
+    return Listing("runs", "Runs", "play", query, columns, search=search)
+
+
+@router.get("/run/{run_id}")
+def run_screen(run_id: str, visit: Visiting) -> Response:
+    run = find_run(visit.db, run_id, visit.admin)
+    here = _address(run)
+    facts = {
+        "Model": link(run.model.name, models.address(run.model)),
+        "Track": link(f"{run.track.benchmark.name} {run.track.address}", tracks.address(run.track)),
+        "User": _submitter(run),
+        "Submitted": moment(run.created_at),
+        "Evidence": run.evidence,
+        "Endpoint": run.backend.get("base_url", ""),
+        "Answers": f"{run.done:,} of {run.total:,}",
+        "Accuracy": _accuracy(run),
+        "Error": run.error or "",
+    }
+    cards: list[Card] = [Facts("Run", facts)]
+    if run.held:
+        cards.append(
+            Form("Approval", f"{here}/approve", "Approve", intro="It is neither run nor ranked until then.")
+        )
+    if run.active:
+        cards.append(Form("Cancel it", f"{here}/cancel", "Cancel the run", intro="Its answers are kept."))
+    elif run.status != Status.SUCCEEDED:
+        key = _KEY if run.provenance.get("used_api_key") else ()
+        cards.append(
+            Form("Retry it", f"{here}/retry", "Retry", key, intro="Only its missing items are asked.")
+        )
+    intro = "With a reason, the run leaves the boards of all its track's versions. Its page stays."
+    cards.append(Form("Hide it", here, "Save", _HIDING, {"unranked_reason": run.unranked_reason}, intro))
+    tabs = {"Manage": here, "View on the site": run.path}
+    return visit.show("runs", f"Run {run.id}", *cards, tabs=tabs, state=_state(run))
+
+
+@router.post("/run/{run_id}")
+def hide_run(run_id: str, visit: Visiting) -> Response:
+    run = find_run(visit.db, run_id, visit.admin)
+    with visit.attempt(_HIDING) as typed:
+        edits = typed.edits({"unranked_reason": run.unranked_reason})
+        runs.edit(
+            visit.db, visit.admin, run, RunChange(**{name: text or None for name, text in edits.items()})
+        )
+        return visit.done(
+            "The run is hidden." if run.unranked_reason else "The run is not hidden.", _address(run)
+        )
+    return run_screen(run_id, visit)
+
+
+@router.post("/run/{run_id}/approve")
+def approve_run(run_id: str, visit: Visiting) -> Response:
+    run = runs.edit(visit.db, visit.admin, find_run(visit.db, run_id, visit.admin), RunChange(held=False))
+    return visit.done("The run is approved.", _address(run))
+
+
+@router.post("/run/{run_id}/cancel")
+def stop_run(run_id: str, visit: Visiting) -> Response:
+    run = find_run(visit.db, run_id, visit.admin)
+    with visit.attempt():
+        runs.cancel(visit.db, visit.admin, run)
+        return visit.done("The run is cancelled.", _address(run))
+    return run_screen(run_id, visit)
+
+
+@router.post("/run/{run_id}/retry")
+def retry_run(run_id: str, visit: Visiting) -> Response:
+    run = find_run(visit.db, run_id, visit.admin)
+    with visit.attempt(_KEY) as typed:
+        runs.retry(visit.db, visit.admin, run, typed.values()["api_key"])
+        return visit.done("The run is queued again.", _address(run))
+    return run_screen(run_id, visit)

@@ -1,0 +1,73 @@
+"""Screens for users."""
+
+from fastapi import Response
+from sqlalchemy import select
+
+from app.accounts import quotas
+from app.accounts.tables import User
+from app.catalogue.rows import fields_of
+from app.curation import users
+from app.curation.admin.forms import Input
+from app.curation.admin.listing import Column, Listing
+from app.curation.admin.screens import Facts, Form, Visiting, badges, link, new_router
+from app.curation.changes import UserChange
+from app.database import Document
+from app.pages.wording import moment
+
+router = new_router()
+
+_SETTINGS = (
+    Input("daily_quota", "Runs a day", "number", "Empty follows the site's setting.", width=4),
+    Input("concurrent_quota", "Runs at once", "number", "Empty follows the site's setting.", width=4),
+    Input("admin", "Admin", "checkbox", "Admins have no quota, and may change everything here."),
+    Input("suspended", "Suspended", "checkbox", "Their tokens and sessions stop working. Their runs stay."),
+)
+
+
+def _address(user: User) -> str:
+    return f"/admin/user/{user.name}"
+
+
+def _state(user: User) -> str:
+    return badges(admin=user.admin, submitter=not user.admin, suspended=user.suspended)
+
+
+def _settings(user: User) -> Document:
+    return fields_of(user, *(each.name for each in _SETTINGS))
+
+
+def _quota(limit: int | None) -> object:
+    return "the site's" if limit is None else limit
+
+
+def listing() -> Listing:
+    columns = [
+        Column("Name", lambda row: link(row.name, _address(row)), User.name),
+        Column("Role", _state, User.admin),
+        Column("Runs a day", lambda row: _quota(row.daily_quota), User.daily_quota),
+        Column("Runs at once", lambda row: _quota(row.concurrent_quota), User.concurrent_quota),
+        Column("Joined", lambda row: moment(row.created_at), User.created_at),
+    ]
+    return Listing(
+        "users", "Users", "user", select(User).order_by(User.id.desc()), columns, search=[User.name]
+    )
+
+
+@router.get("/user/{name}")
+def user_screen(name: str, visit: Visiting) -> Response:
+    user = users.find_user(visit.db, name)
+    facts = {"Joined": moment(user.created_at), "Runs": link("List them", f"/admin/runs/list?q={user.name}")}
+    if not user.admin:
+        facts["Runs left today"] = str(quotas.daily(visit.db, user).left)
+    form = Form("Quotas and role", _address(user), "Save", _SETTINGS, _settings(user))
+    return visit.show("users", user.name, Facts("User", facts), form, state=_state(user))
+
+
+@router.post("/user/{name}")
+def save_user(name: str, visit: Visiting) -> Response:
+    user = users.find_user(visit.db, name)
+    with visit.attempt(_SETTINGS) as typed:
+        users.edit(visit.db, visit.admin, user, UserChange(**typed.edits(_settings(user))))
+        stays = visit.admin.admin and not visit.admin.suspended
+        return visit.done(f"{user.name} is saved.", _address(user) if stays else "/")
+    return user_screen(name, visit)

@@ -1,0 +1,33 @@
+"""Users' roles, quotas and suspension."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.accounts.tables import User
+from app.curation import audit
+from app.curation.changes import UserChange
+from app.database import lock
+from app.problems import Conflict, NotFound, nearest
+
+
+def find_user(db: Session, name: str) -> User:
+    if user := db.scalar(select(User).where(User.name == name)):
+        return user
+    raise NotFound(f"There is no user '{name[:200]}'. {nearest(name, db.scalars(select(User.name)))}")
+
+
+def edit(db: Session, admin: User, user: User, change: UserChange) -> User:
+    # Locking every admin keeps two of them from removing each other at once.
+    locked = db.scalars(select(User).where(User.admin | (User.id == user.id)).order_by(User.id)).all()
+    for each in locked:
+        lock(db, each)
+    fields = change.model_dump(exclude_unset=True)
+    if [each for each in locked if each.admin and not each.suspended] == [user]:
+        for name, locks_out in (("admin", False), ("suspended", True)):
+            if fields.get(name) is locks_out:
+                raise Conflict(
+                    f"{user.name} is the last admin. Make someone else an admin first.", field=name
+                )
+    audit.change(db, admin, user, fields)
+    db.commit()
+    return user
