@@ -1,6 +1,7 @@
 """Every table, and the migrations that bring a database up to them."""
 
 import contextlib
+import functools
 import importlib
 from collections.abc import Iterator
 from importlib import resources
@@ -47,6 +48,7 @@ def revision_of(connection: Connection) -> str | None:
     return current
 
 
+@functools.cache
 def table_names(revision: str) -> list[str]:
     """Countboard's tables at a revision. A database may hold other programs' tables beside them."""
     with create_engine("sqlite://", poolclass=NullPool).begin() as scratch:

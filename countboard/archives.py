@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, cast
 
 from countboard import limits
 from countboard.errors import FileProblem
@@ -23,6 +23,10 @@ from countboard.errors import FileProblem
 # zipfile raises RuntimeError for a password or an unknown method, and ValueError for a bad offset or name.
 _READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 _UTF8_NAME_FLAG = 0x800
+_INDEX_ENTRY = b"PK\x01\x02"
+_INDEX_BYTES_PER_MEMBER = 256
+MAX_DOCUMENT_MEMBERS = 10_000
+"""In a workbook or a zip of replies, folders and hidden files included."""
 
 
 @contextmanager
@@ -144,12 +148,35 @@ class Folder(Tree):
         return path
 
 
+class _IndexGuard:
+    """zipfile builds an object for every member before it can be asked their number. It reads their index
+    in one piece, and they are counted there, since the number that a zip declares may be false."""
+
+    def __init__(self, stream: IO[bytes], label: str, members: int) -> None:
+        self._stream, self._label, self._members = stream, label, members
+        self.active = True
+
+    def read(self, size: int = -1) -> bytes:
+        if not self.active:
+            return self._stream.read(size)
+        if size <= max(self._members * _INDEX_BYTES_PER_MEMBER, limits.MB):
+            data = self._stream.read(size)
+            if data.count(_INDEX_ENTRY) <= self._members:
+                return data
+        raise FileProblem(f"{self._label} has over {self._members:,} files, or very long names. Split it.")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 class Zip(Tree):
-    def __init__(self, stream: IO[bytes], label: str, *, limit: int) -> None:
+    def __init__(self, stream: IO[bytes], label: str, *, limit: int, most_members: int | None = None) -> None:
         """`limit` bounds the unpacked size. zipfile never returns more of a member than it declares."""
         super().__init__(label)
+        guard = _IndexGuard(stream, label, most_members or limits.MAX_ARCHIVE_FILES)
         with reading(label):
-            self._archive = zipfile.ZipFile(stream)
+            self._archive = zipfile.ZipFile(cast(IO[bytes], guard))
+        guard.active = False
         members = self._archive.infolist()
         if (size := sum(member.file_size for member in members)) > limit:
             raise FileProblem(f"{label} unpacks to {size:,} bytes, over the limit of {limit:,}. Split it.")
@@ -161,6 +188,13 @@ class Zip(Tree):
     def is_workbook(self) -> bool:
         """XLSX and ODS files are zips too."""
         return any(name in self._members for name in ("[Content_Types].xml", "META-INF/manifest.xml"))
+
+    def pieces(self) -> Iterator[bytes]:
+        """All that the zip unpacks to, hidden files too."""
+        for member in self._members.values():
+            with reading(self.label), self._archive.open(member) as stream:
+                while piece := stream.read(limits.MB):
+                    yield piece
 
     def _add(self, member: zipfile.ZipInfo) -> None:
         path = _member_path(member)
@@ -197,6 +231,11 @@ class Zip(Tree):
             copy.seek(0)
             on_failure.pop_all()
         return copy
+
+
+def document_zip(stream: IO[bytes], label: str) -> Zip:
+    """A workbook or a zip of replies. Anyone may send one, so its limits are lower than a dataset's."""
+    return Zip(stream, label, limit=limits.MAX_DOCUMENT_BYTES, most_members=MAX_DOCUMENT_MEMBERS)
 
 
 def is_zip(stream: IO[bytes]) -> bool:

@@ -1,13 +1,14 @@
 """Saving a whole site to one file, while it is being served."""
 
 import contextlib
+import logging
 import os
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from app import clock, database, schema
 from app.operations import backup_file, image_store, plain_tables, staging
@@ -16,6 +17,8 @@ from app.problems import Conflict, Invalid, NotFound, Unavailable
 from app.tracks import images
 
 _ROWS_AT_ONCE = 100
+
+log = logging.getLogger(__name__)
 
 
 def back_up(path: Path) -> Totals:
@@ -46,10 +49,21 @@ def _write(file: IO[bytes]) -> Totals:
                 in_order = select(table).order_by(*table.primary_key)
                 with connection.execute(in_order.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
                     writer.add_table(name, table.columns.keys(), map(tuple, rows))
+            items = tables.tables["items"].c
+            needed = connection.scalar(
+                select(func.count(items.image.distinct())).where(items.drawing.is_(None))
+            )
             connection.rollback()
             # An image is stored before its item and never deleted, so the snapshot's are all there by now.
             for sha256 in image_store.hashes():
                 writer.add_image(sha256, images.stored_bytes(sha256))
+    if needed and writer.totals.images < needed:
+        log.warning(
+            "The tracks need %d images and the store has %d, so the backup lacks some. "
+            "Check COUNTBOARD_STORAGE_URL.",
+            needed,
+            writer.totals.images,
+        )
     return writer.totals
 
 

@@ -74,7 +74,8 @@ def last_ids(connection: Connection, tables: MetaData) -> dict[str, int]:
         return {name: last for name, last in rows if name in counted}
     sequences = _sequences(connection, tables).items()
     lasts = {
-        table.name: connection.scalar(text(f"SELECT last_value FROM {name}")) for table, name in sequences
+        table.name: connection.scalar(text(f"SELECT last_value FROM {name} WHERE is_called"))
+        for table, name in sequences
     }
     return {name: last for name, last in lasts.items() if last}
 
@@ -88,7 +89,8 @@ def continue_ids(connection: Connection, tables: MetaData, lasts: Mapping[str, i
             connection.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :last)"), values)
         return
     for table, sequence in _sequences(connection, tables).items():
-        connection.execute(select(func.setval(sequence, _highest(connection, table, lasts) + 1, False)))
+        if highest := _highest(connection, table, lasts):
+            connection.execute(select(func.setval(sequence, highest)))
 
 
 def _highest(connection: Connection, table: Table, lasts: Mapping[str, int]) -> int:

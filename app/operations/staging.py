@@ -25,7 +25,7 @@ def folder(prefix: str, parent: Path) -> Iterator[Path]:
 
 
 def clear_abandoned(parent: Path) -> None:
-    """Remove the staging folders that no living process holds. Other folders are left, whatever their names."""
+    """Remove the staging folders that no living process holds. Others stay, whatever their names."""
     with contextlib.suppress(OSError):
         for home in list(parent.iterdir()):
             with contextlib.suppress(OSError), (home / _MARK).open("r+") as mark:

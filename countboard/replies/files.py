@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from countboard import limits
-from countboard.archives import Zip, is_zip, reading
+from countboard.archives import Zip, document_zip, is_zip, reading
 from countboard.errors import FileProblem
 from countboard.replies import formats
 from countboard.replies.rows import ReplyFormat, ReplyRow
@@ -33,7 +33,7 @@ def read_replies(path: Path, file_name: str) -> ReplyFile:
                 f"{file_name} is over the limit of {limits.MAX_UPLOAD_BYTES:,} bytes. "
                 "Zip it, or keep only the ids and replies."
             )
-        archive = Zip(stream, file_name, limit=limits.MAX_DOCUMENT_BYTES) if is_zip(stream) else None
+        archive = document_zip(stream, file_name) if is_zip(stream) else None
         if archive and not archive.is_workbook:
             return _read_zip(archive)
         return _read_one(stream, file_name)

@@ -28,8 +28,13 @@ def delimited_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) 
         raise grids.no_header(file_name, tops[separator], columns)
     # Spaces are a reply's own, unless the header shows that the writer puts one after each separator.
     spaced = any(heading.startswith(" ") for heading in tops[separator][header][1:])
-    grid = _grid(text.lines(stream, file_name), file_name, separator, spaced)
-    yield from grids.named_rows(islice(grid, header, None))
+
+    def from_header() -> Iterator[tuple[str, list[str]]]:
+        return islice(_grid(text.lines(stream, file_name), file_name, separator, spaced), header, None)
+
+    if text.may_have_too_many_rows(stream, file_name):
+        grids.check_length(from_header())
+    yield from grids.named_rows(from_header())
 
 
 def _top(start: str, separator: str) -> list[list[str]]:

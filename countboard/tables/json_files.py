@@ -1,17 +1,16 @@
 """JSON and JSONL, in the shapes that scripts and pandas write."""
 
-import io
 import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 from countboard import limits
 from countboard.errors import FileProblem
 from countboard.tables import text
-from countboard.tables.rows import Row, as_text, column_name, listed, row_of, shown
+from countboard.tables.rows import Row, as_text, column_name, listed, row_of, shown, too_many_rows
 
 # Between values there may be comments, and the fence around text copied from a chat or a README.
 _SPACE = re.compile(r"(?:[\s\ufeff]+|(?:```|//|#)[^\r\n]*)*+")
@@ -23,14 +22,26 @@ def is_json(stream: IO[bytes]) -> bool:
 
 
 def json_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> Iterator[Row]:
+    if text.may_have_too_many_rows(stream, file_name):
+        _check_length(stream, file_name)
     for line, value in _values(stream, file_name):
         where = f"{file_name}, line {line}"
         entries = _entries(value, where, columns)
+        if isinstance(entries, list) and len(entries) > limits.MAX_ROWS:
+            raise too_many_rows(f"{file_name if line == 1 else where}, entry {limits.MAX_ROWS + 1}")
         if entries is None:
             yield row_of(where, value)
             continue
         for number, entry in enumerate(entries, 1):
             yield row_of(f"{file_name if line == 1 else where}, entry {number}", entry)
+
+
+def _check_length(stream: IO[bytes], file_name: str) -> None:
+    """Count the lines of JSONL without parsing them."""
+    lines = enumerate(text.lines(stream, file_name), 1)
+    objects = (number for number, line in lines if line.startswith("{") and line.rstrip().endswith("}"))
+    for number in islice(objects, limits.MAX_ROWS, None):
+        raise too_many_rows(f"{file_name}, line {number}")
 
 
 def _values(stream: IO[bytes], file_name: str) -> Iterator[tuple[int, Any]]:
@@ -90,15 +101,15 @@ def _skip_space(source: str, position: int) -> int:
 
 
 def _joined(lines: Iterable[str], file_name: str) -> str:
-    document = io.StringIO(newline="")
+    document = bytearray()  # A StringIO takes four bytes for every character.
     for line in lines:
-        document.write(line)
-        if document.tell() > limits.MAX_DOCUMENT_BYTES:
+        document += line.encode()
+        if len(document) > limits.MAX_DOCUMENT_BYTES:
             raise FileProblem(
-                f"{file_name} is a JSON document of over {limits.MAX_DOCUMENT_BYTES:,} characters. "
+                f"{file_name} is a JSON document of over {limits.MAX_DOCUMENT_BYTES:,} bytes. "
                 "Write it as JSONL, one row to a line."
             )
-    return document.getvalue()
+    return document.decode()
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

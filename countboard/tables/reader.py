@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import IO
 
 from countboard import limits
-from countboard.archives import Zip, is_zip, peek, reading
+from countboard.archives import is_zip, peek, reading
 from countboard.errors import FileProblem
 from countboard.tables.delimited import delimited_rows
 from countboard.tables.json_files import is_json, json_rows
-from countboard.tables.rows import Row, storable
+from countboard.tables.rows import Row, storable, too_many_rows
 from countboard.tables.workbooks import workbook_rows
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson")
@@ -42,7 +42,7 @@ def read_stream(stream: IO[bytes], file_name: str, columns: Collection[str]) -> 
     with reading(file_name):
         for number, row in enumerate(_rows(stream, storable(file_name), columns), 1):
             if number > limits.MAX_ROWS:
-                raise row.problem(f"the file has over {limits.MAX_ROWS:,} rows. Split it.")
+                raise too_many_rows(row.where)
             yield row
 
 
@@ -51,7 +51,6 @@ def _rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> Iterat
         if re.match(signature, peek(stream, 64)):
             raise FileProblem(f"{file_name} is {kind}. Give the table as CSV, TSV, XLSX, JSON or JSONL.")
     if is_zip(stream):
-        Zip(stream, file_name, limit=limits.MAX_DOCUMENT_BYTES)  # Refuses a workbook that unpacks too large.
         return workbook_rows(stream, file_name, columns)
     if is_json(stream):
         return json_rows(stream, file_name, columns)

@@ -94,6 +94,10 @@ def row_of(where: str, value: object) -> Row:
     return Row(where, dict(zip(names, value.values(), strict=True)))
 
 
+def too_many_rows(where: str) -> FileProblem:
+    return FileProblem(f"{where}: the file has over {limits.MAX_ROWS:,} rows. Split it.")
+
+
 def column_names(where: str, headings: Sequence[str]) -> list[str]:
     if len(headings) > limits.MAX_COLUMNS:
         raise FileProblem(f"{where}: there are over {limits.MAX_COLUMNS} columns. Delete the unused ones.")

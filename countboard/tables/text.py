@@ -28,8 +28,23 @@ def lines(stream: IO[bytes], file_name: str) -> Generator[str, None, None]:
                     "Write one row to a line."
                 )
             if number > limits.MAX_LINES:
-                raise FileProblem(f"{file_name} has over {limits.MAX_LINES:,} lines. Split it.")
+                raise _too_many_lines(file_name)
             yield _repaired(line)
+
+
+def may_have_too_many_rows(stream: IO[bytes], file_name: str) -> bool:
+    """Counting lines costs far less than reading rows, which a file that is too long then need not wait for."""
+    ends = 0
+    with _opened(stream) as text:
+        while piece := text.read(limits.MB):
+            ends += piece.count("\n")
+            if ends > limits.MAX_LINES:
+                raise _too_many_lines(file_name)
+    return ends > limits.MAX_ROWS
+
+
+def _too_many_lines(file_name: str) -> FileProblem:
+    return FileProblem(f"{file_name} has over {limits.MAX_LINES:,} lines. Split it.")
 
 
 def start(stream: IO[bytes]) -> str:

@@ -8,12 +8,14 @@ from itertools import islice
 from typing import IO, Any
 
 from countboard import limits
+from countboard.archives import document_zip
 from countboard.errors import FileProblem
 from countboard.tables import grids
 from countboard.tables.rows import Row, as_text, listed
 
 
 def workbook_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> Iterator[Row]:
+    _check_size(stream, file_name)
     import openpyxl
 
     with _parsing(file_name), warnings.catch_warnings():
@@ -24,6 +26,17 @@ def workbook_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -
         place = f"{file_name}, sheet {sheet.title!r}" if len(book.worksheets) > 1 else file_name
         grid = ((f"{place}, row {number}", cells) for number, cells in enumerate(_cells(sheet, file_name), 1))
         yield from grids.named_rows(islice(grid, header, None))
+
+
+def _check_size(stream: IO[bytes], file_name: str) -> None:
+    """openpyxl holds all of a row, the styles and the shared strings before any cell can be counted."""
+    elements = 0
+    for piece in document_zip(stream, file_name).pieces():
+        elements += piece.count(b"<") - piece.count(b"</")
+        if elements > limits.MAX_PARSED_VALUES:
+            raise FileProblem(
+                f"{file_name} has over {limits.MAX_PARSED_VALUES:,} cells, values and styles. Save it as CSV."
+            )
 
 
 def _table_sheet(book: Any, file_name: str, columns: Collection[str]) -> tuple[Any, int]:

@@ -13,6 +13,7 @@ import transformers
 from huggingface_hub import errors as hub_errors
 from huggingface_hub import snapshot_download
 
+from worker import model_cache
 from worker.backends.base import RunFailure, Setup
 
 WEIGHTS = "model.safetensors"
@@ -53,10 +54,11 @@ def fetch(setup: Setup) -> Path:
         if not folder.is_dir():
             raise RunFailure(f"The checkpoint {setup.checkpoint} is not a folder.")
         return folder.resolve()
-    folder = _download(setup, setup.commit or getattr(setup.settings, "revision", None), WANTED_FILES)
-    if shards := _shards(folder):
-        # A snapshot's folder is named for its commit.
-        _download(setup, folder.name, shards)
+    with model_cache.fetching(setup.model, setup.commit):
+        folder = _download(setup, setup.commit or getattr(setup.settings, "revision", None), WANTED_FILES)
+        if shards := _shards(folder):
+            # A snapshot's folder is named for its commit.
+            _download(setup, folder.name, shards)
     return folder
 
 

@@ -1,0 +1,44 @@
+"""Save a small filled site that every later release must open. Run it once for each released revision:
+
+    python -m tests.app.operations.make_release_fixture
+
+It replaces tests/data/releases/REVISION, so never run it again for a revision that has been released.
+"""
+
+import gzip
+import json
+import tempfile
+from pathlib import Path
+
+from fastapi.testclient import TestClient
+
+from app import database, schema, startup
+from app.operations.backup import back_up
+from app.web.application import create_app
+from tests.support.bare_catalogue import bare_catalogue
+from tests.support.filled_site import fill, served
+from tests.support.needs import ROOT
+from tests.support.sites import configured
+
+
+def main():
+    release = ROOT / "tests" / "data" / "releases" / schema.revisions()[0]
+    release.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        configured(data_dir=folder, allowed_endpoint_hosts="127.0.0.1"),
+        TestClient(create_app()) as client,
+    ):
+        startup.prepare(bare_catalogue())
+        admin, runs = fill(client, Path(folder))
+        totals = back_up(release / "site.backup")
+        expected = {"admin": admin, "runs": runs, "rows": totals.rows, "served": served(client, admin)}
+        (release / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+        with database.engine().connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (f"{folder}/copy",))
+        (release / "countboard.sqlite3.gz").write_bytes(gzip.compress(Path(folder, "copy").read_bytes()))
+    print(f"Wrote {release}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Every released revision's data opens in this release. `make_release_fixture.py` saves it."""
+
+import gzip
+import json
+
+import pytest
+
+from app import database, schema, startup
+from app.operations.restore import restore
+from app.queue import sweeper
+from app.settings import settings
+from tests.support.bare_catalogue import bare_catalogue
+from tests.support.filled_site import every_row
+from tests.support.needs import ROOT
+from tests.support.sites import drain
+
+RELEASES = sorted((ROOT / "tests" / "data" / "releases").glob("*"))
+
+
+def shaped_like(expected, actual):
+    """`actual` without the fields that later releases have added."""
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        return {name: shaped_like(expected[name], actual[name]) for name in expected if name in actual}
+    if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
+        return list(map(shaped_like, expected, actual))
+    return actual
+
+
+def test_the_first_revision_has_its_fixture():
+    assert schema.revisions()[-1] in [release.name for release in RELEASES]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+@pytest.mark.parametrize(
+    ("source", "dialect"), [("file", "sqlite"), ("backup", "sqlite"), ("backup", "postgres")]
+)
+def test_a_released_site_keeps_its_rows_and_serves_the_same(release, source, visitor, advance):
+    expected = json.loads((release / "expected.json").read_text())
+    if source == "file":
+        settings().data_dir.mkdir()
+        file = gzip.decompress((release / "countboard.sqlite3.gz").read_bytes())
+        (settings().data_dir / "countboard.sqlite3").write_bytes(file)
+        schema.migrate()
+    else:
+        restore(release / "site.backup")
+        image = expected["served"]["/api/v1/benchmarks/things/tracks/test@1/items"]["items"][0]["image_url"]
+        assert visitor.get(image).content.startswith(b"\x89PNG")
+
+    rows = every_row()
+    assert {table: len(rows[table]) for table in expected["rows"]} == expected["rows"]
+    for address, body in expected["served"].items():
+        assert shaped_like(body, visitor.get(address, headers=expected["admin"]).json()) == body, address
+    assert visitor.get(f"/api/v1/runs/{expected['runs']['private']}").status_code == 404
+
+    startup.prepare(bare_catalogue())
+    advance(settings().lease_seconds + 1)
+    with database.session() as db:
+        sweeper.sweep(db)
+    drain()
+    for kind in ("queued", "running"):
+        run = visitor.get(f"/api/v1/runs/{expected['runs'][kind]}", headers=expected["admin"]).json()
+        assert run["status"] == "succeeded"
