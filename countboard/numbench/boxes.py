@@ -105,11 +105,14 @@ def overlaps(box: Floats, boxes: Floats) -> Floats:
 
 def logit(scores: Floats) -> Floats:
     inside = scores.clip(_NEAREST_TO_CERTAIN, 1 - _NEAREST_TO_CERTAIN)
-    return np.log(inside / (1 - inside))
+    logits: Floats = np.log(inside / (1 - inside))
+    return logits
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
+    """Written with tanh, which cannot overflow."""
+    scores: Floats = (1 + np.tanh(logits / 2)) / 2
+    return scores
 
 
 def _best_first(proposals: Proposals) -> NDArray[np.intp]:

@@ -6,9 +6,9 @@ import pytest
 from app.cli import main
 from countboard import generators
 from countboard.numbench.judge_settings import DEFAULT_JUDGE
-from tests.conftest import configured
 from tests.support.files import png, saved
 from tests.support.needs import need_hub_model
+from tests.support.sites import configured
 
 
 @pytest.fixture
