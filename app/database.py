@@ -20,6 +20,8 @@ from sqlalchemy import (
     TypeDecorator,
     create_engine,
     event,
+    func,
+    select,
     update,
 )
 from sqlalchemy.dialects import postgresql, sqlite
@@ -114,6 +116,14 @@ def lock(db: Session, row: Any) -> None:
         db.execute(update(table).where(table.c.id == row.id).values(id=table.c.id))
     columns = [column.key for column in row.__mapper__.column_attrs if not column.deferred]
     db.refresh(row, columns, with_for_update={"key_share": True, "of": type(row)})
+
+
+def limit_transaction(db: Session, **seconds: float) -> None:
+    """Set PostgreSQL timeouts until the transaction ends. SQLite has one lock, and its own wait for that."""
+    if db.get_bind().dialect.name == "postgresql":
+        db.execute(
+            select(*(func.set_config(name, f"{limit * 1000:.0f}", True) for name, limit in seconds.items()))
+        )
 
 
 def insert_if_absent(db: Session, table: type[Table], **values: Any) -> None:

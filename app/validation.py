@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from app.database import storable
 
 _PLACES = {"body", "query", "path", "header"}
-_UNIONS = {"backend", "source"}
+_UNIONS = {"backend", "intervention", "source"}
 _MAX_ERRORS = 20
 
 

@@ -1,5 +1,4 @@
 import contextlib
-import os
 import secrets
 import shutil
 from datetime import timedelta
@@ -23,32 +22,9 @@ def redis():
         yield server
 
 
-@contextlib.contextmanager
-def configured(**values):
-    """Set `COUNTBOARD_*` variables for this process and its children. Yields a function that sets more."""
-    from app import database
-    from app.settings import settings
-
-    with pytest.MonkeyPatch.context() as patch:
-
-        def configure(**more):
-            for name, value in more.items():
-                patch.setenv(f"COUNTBOARD_{name.upper()}", str(value))
-            settings.cache_clear()
-
-        for name in [name for name in os.environ if name.startswith("COUNTBOARD_")]:
-            patch.delenv(name)
-        configure(**values)
-        try:
-            yield configure
-        finally:
-            database.engine().dispose()
-    settings.cache_clear()
-
-
 def _prepare_template(folder, **values):
     from app import startup
-    from tests.support.sites import small_catalogue
+    from tests.support.sites import configured, small_catalogue
 
     with configured(data_dir=folder, **values):
         startup.prepare(small_catalogue())
@@ -75,6 +51,8 @@ def dialect(request):
 @pytest.fixture
 def site(request, dialect, tmp_path):
     """A fresh site with the catalogue's small tracks. Call it to change settings: `site(lease_seconds=2)`."""
+    from tests.support.sites import configured
+
     folder = shutil.copytree(request.getfixturevalue(f"{dialect}_template"), tmp_path / "site")
     with contextlib.ExitStack() as stack:
         values = {"data_dir": folder, "allowed_endpoint_hosts": "127.0.0.1"}

@@ -43,6 +43,7 @@ def main(queue: str) -> None:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(child.pid, signal.SIGKILL)
         try:
+            keeper.pulse.unlink(missing_ok=True)
             with database.session() as db:
                 sweeper.check_out(db, name)
         finally:

@@ -85,7 +85,9 @@ def _query(run: Run, position: int, item: Item) -> Query:
         image_key="blank" if blind else item.image,
         image=_blank if blind else functools.partial(images.load_image, item),
         candidates=item.candidates if run.kind == "contrastive" else (),
-        mask=functools.partial(object_mask, item.drawing) if item.drawing and run.control in CONTROLS else None,
+        mask=functools.partial(object_mask, item.drawing)
+        if item.drawing and run.control in CONTROLS
+        else None,
     )
 
 
@@ -96,7 +98,13 @@ def _reuse_keys(run: Run, backend: Backend, queries: Mapping[int, Query]) -> dic
     facts = backend.provenance()
     environment = [facts.get(name) for name in ("device", "dtype", "transformers_version")]
     model = digest(
-        [run.model.key, run.commit, run.backend | {"revision": None}, run.track.max_new_tokens, environment]
+        [
+            run.submitted_as.lower(),
+            run.commit,
+            run.backend | {"revision": None},
+            run.track.max_new_tokens,
+            environment,
+        ]
     )
     return {
         position: digest(

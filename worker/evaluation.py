@@ -6,7 +6,7 @@ import time
 
 from sqlalchemy.orm import Session
 
-from app import database
+from app import database, logs
 from app.problems import Invalid, Problem
 from app.queue import controls, leases, schedule
 from app.runs.tables import Run
@@ -25,8 +25,9 @@ def take_turn(queue: str, worker: str, task: str) -> bool:
     """Work on the run whose turn it is. Returns whether others are still waiting."""
     with database.session() as db:
         for run_id in schedule.waiting(db, queue):
-            if evaluate(db, run_id, worker, task):
-                break
+            with logs.about_run(run_id):
+                if evaluate(db, run_id, worker, task):
+                    break
         return bool(schedule.waiting(db, queue))
 
 

@@ -7,10 +7,12 @@ import contextlib
 import logging
 import os
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
 from datetime import timedelta
+from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -37,6 +39,8 @@ class Keeper(threading.Thread):
         self._leased_at: dict[str, float] = {}
         self._pruned_at = 0.0
         self.stopping = threading.Event()
+        self.pulse = Path(tempfile.gettempdir(), f"countboard-worker-{worker}")
+        """Touched at every check-in, for a container's health check."""
 
     def run(self) -> None:
         while not self.stopping.is_set():
@@ -64,12 +68,13 @@ class Keeper(threading.Thread):
                 _kill(tasks[shard.task])
         self._kill_unwanted(tasks, {shard.task for shard in held})
         sweeper.check_in(db, self._worker, self._queue)
-        sweeper.sweep(db)
+        self.pulse.touch()
         if len(tasks) < self._slots and schedule.waiting(db, self._queue):
             broker.wake(self._queue)
         if time.monotonic() - self._pruned_at > _PRUNE_SECONDS:
             self._pruned_at = time.monotonic()
             broker.prune()
+        sweeper.sweep(db)
 
     def _kill_unwanted(self, tasks: Mapping[str, int | None], leased: set[str | None]) -> None:
         now = time.monotonic()

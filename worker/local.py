@@ -13,7 +13,7 @@ from worker import evaluation
 def main(run_id: str, worker: str) -> None:
     die_with_parent()
     logs.configure(logging.ERROR)
-    with database.session() as db:
+    with database.session() as db, logs.about_run(run_id):
         while db.get_one(Run, run_id, populate_existing=True).active:
             if not evaluation.evaluate(db, run_id, worker, worker):
                 time.sleep(0.5)

@@ -25,7 +25,7 @@ def prepare(db: Session, run: Run) -> None:
         downloading.download(db, run.track)
     if shards.needs_pinning(run):
         try:
-            entrant = entrants.pin(run.model.name, parse_backend(run.backend))
+            entrant = entrants.pin(run.submitted_as, parse_backend(run.backend))
         except HubUnavailable as outage:
             raise RunFailure(f"{outage} Resume the run when the Hub is back.", ours=True) from outage
         entrants.check_fit(entrant, run.track)
@@ -38,7 +38,7 @@ def prepare(db: Session, run: Run) -> None:
 def load_backend(db: Session, run: Run) -> Backend:
     """Load the module of `worker.backends` that is named after the run's kind."""
     setup = Setup(
-        model=run.model.name,
+        model=run.submitted_as,
         settings=parse_backend(run.backend),
         max_new_tokens=run.track.max_new_tokens,
         commit=run.commit,

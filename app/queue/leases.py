@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, case, delete, select, update
 from sqlalchemy.orm import Session
 
 from app import clock
-from app.database import Document, lock
+from app.database import Document, limit_transaction, lock
 from app.queue import shards
 from app.queue.tables import Shard
 from app.runs import results
@@ -61,6 +61,8 @@ def _expiry() -> datetime:
 
 
 def _locked_run(db: Session, run_id: str) -> Run:
+    # A worker that freezes or is cut off while it holds the lock must not hold up the run for ever.
+    limit_transaction(db, idle_in_transaction_session_timeout=max(settings().lease_seconds, 60))
     run = db.get_one(Run, run_id)
     lock(db, run)
     return run
@@ -167,7 +169,7 @@ def abandon(
         )
         results.end(run, Status.FAILED, error, ours=True)
     elif attempts is not None:
-        retry_at = clock.now() + timedelta(seconds=retry_after * attempts)
+        retry_at = clock.now() + timedelta(seconds=retry_after * 3 ** max(attempts - 1, 0))
         db.execute(update(Shard).where(held).values(retry_at=retry_at, **_FREE))
     db.commit()
 

@@ -6,7 +6,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from app import clock
-from app.database import insert_if_absent, lock
+from app.database import insert_if_absent, limit_transaction, lock
 from app.queue import leases, schedule, shards
 from app.queue.tables import Shard, Worker
 from app.runs import results
@@ -19,6 +19,8 @@ def sweep(db: Session) -> None:
     for lease in [
         leases.Lease.of(shard) for shard in db.scalars(select(Shard).where(Shard.lease_until <= now))
     ]:
+        # The sweeper's thread also renews leases, so it cannot wait long for a frozen worker's lock.
+        limit_transaction(db, lock_timeout=2)
         leases.abandon(db, lease, "its worker died or stopped answering", only_lapsed=True)
     _fail_orphans(db)
 

@@ -95,10 +95,16 @@ HUB_KINDS = ("transformers", "contrastive", "detector")
 
 def _with_kind(value: object) -> object:
     """A backend without `kind` is known by its other fields."""
-    if not isinstance(value, dict) or "kind" in value:
+    if not isinstance(value, dict):
         return value
-    kind = "openai" if "base_url" in value else "detector" if "threshold" in value else "transformers"
-    return value | {"kind": kind}
+    implied = "openai" if "base_url" in value else "detector" if "threshold" in value else "transformers"
+    value = {"kind": implied} | value
+    if value["kind"] != "transformers" and any(value.get(name) for name in CONTROLS):
+        raise ValueError(
+            "An endpoint, like any backend but transformers, gives no access to a decoder's attention, so it "
+            "takes no intervention or inspection. Submit the model's open weights instead"
+        )
+    return value
 
 
 Backend = Annotated[BackendSettings, Field(discriminator="kind"), BeforeValidator(_with_kind)]

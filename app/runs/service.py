@@ -106,7 +106,7 @@ def adopt(run: Run, entrant: Entrant) -> None:
     run.backend = stored_form(entrant.backend)
     run.settings_key = settings_key(run.backend)
     run.commit, run.checkpoint = entrant.commit, entrant.checkpoint
-    run.provenance = run.provenance | {"model_revision": entrant.commit}
+    run.provenance = run.provenance | {"submitted_as": entrant.name, "model_revision": entrant.commit}
 
 
 def _new_run(db: Session, submission: Submission, entrant: Entrant, track: Track, user: User | None) -> Run:

@@ -95,6 +95,11 @@ class Run(Table):
         return self.status in ACTIVE
 
     @property
+    def submitted_as(self) -> str:
+        """The name to load. It differs from the model's once an admin has merged that into another."""
+        return str(self.provenance.get("submitted_as", self.model.name))
+
+    @property
     def kind(self) -> str:
         return str(self.backend["kind"])
 

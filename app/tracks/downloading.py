@@ -1,11 +1,11 @@
 """Downloading a track's items from a Hub dataset, at its first run."""
 
 import fnmatch
-import tempfile
 from pathlib import Path
 
 from sqlalchemy.orm import Session
 
+from app.operations import staging
 from app.problems import Invalid, Unavailable
 from app.settings import settings
 from app.tracks import importing
@@ -18,8 +18,8 @@ def download(db: Session, track: Track) -> None:
     """Give a Hub track its items. On failure, the track keeps the reason for its page to show."""
     source = HubSource.model_validate(track.source)
     try:
-        with tempfile.TemporaryDirectory(prefix="download-", dir=settings().data_dir) as folder:
-            commit, files = _fetch(source, Path(folder))
+        with staging.folder("download-", settings().data_dir) as folder:
+            commit, files = _fetch(source, folder)
             origin = {"repository": source.repository, "commit": commit}
             copy = files[0] if len(files) == 1 else files[0].parent
             importing.import_dataset(db, copy, track.benchmark.slug, track.name, origin=origin)

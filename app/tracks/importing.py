@@ -2,16 +2,17 @@
 
 import hashlib
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.benchmarks import service as benchmarks
 from app.benchmarks.content import check_slug
 from app.benchmarks.tables import Benchmark
 from app.database import Document, insert_if_absent, lock
+from app.operations import staging
 from app.problems import Conflict, Invalid
 from app.settings import settings
 from app.tracks import images, versions
@@ -43,7 +44,8 @@ def import_dataset(
     """
     check_slug(slug, "benchmark")
     check_slug(name, "track")
-    benchmark = db.scalar(select(Benchmark).where(Benchmark.slug == slug))
+    benchmark = benchmarks.holder_of(db, slug)
+    slug = benchmark.slug if benchmark else slug
     definition = _definition(benchmark and tracks.newest_version(db, benchmark, name), name, prompt)
     items = _read_into_store(source, definition, pattern)
     origin = (origin or {}) | _describe(source, definition)
@@ -82,17 +84,16 @@ def _definition(existing: Track | None, name: str, prompt: str | None) -> TrackD
 
 def _read_into_store(source: Path, definition: TrackDefinition, pattern: str | None) -> list[Item]:
     """Read every row, and only then move the images to the store."""
-    settings().data_dir.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="import-", dir=settings().data_dir) as staging:
+    with staging.folder("import-", settings().data_dir) as folder:
         items = []
         try:
             for record in read_dataset(source, pattern=pattern):
-                Path(staging, record.image.sha256).write_bytes(record.image.data)
+                (folder / record.image.sha256).write_bytes(record.image.data)
                 items.append(_item(record, definition))
         except FileProblem as problem:
             raise Invalid(str(problem), field="file") from problem
         _check_shape(source, definition, items)
-        for file in Path(staging).iterdir():
+        for file in folder.iterdir():
             images.store_file(file.name, file)
     return items
 

@@ -9,6 +9,22 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "audit_log",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("row_id", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("before", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("after", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audit_log")),
+    )
+    with op.batch_alter_table("audit_log", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_audit_log_kind_row_id"), ["kind", "row_id"], unique=False)
+
+    op.create_table(
         "benchmarks",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("slug", sa.Text(), nullable=False),
@@ -39,6 +55,8 @@ def upgrade() -> None:
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("parameters", sa.BigInteger(), nullable=True),
         sa.Column("listed", sa.Boolean(), nullable=False),
+        sa.Column("merged_into", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["merged_into"], ["models.id"], name=op.f("fk_models_merged_into")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_models")),
         sa.UniqueConstraint("key", name=op.f("uq_models_key")),
     )
@@ -46,7 +64,7 @@ def upgrade() -> None:
         "shipped",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("row_id", sa.Integer(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("digests", sa.JSON(none_as_null=True), nullable=False),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_shipped")),
     )
     op.create_table(
@@ -57,8 +75,10 @@ def upgrade() -> None:
         sa.Column("suspended", sa.Boolean(), nullable=False),
         sa.Column("daily_quota", sa.Integer(), nullable=True),
         sa.Column("concurrent_quota", sa.Integer(), nullable=True),
+        sa.Column("github_id", sa.BigInteger(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
+        sa.UniqueConstraint("github_id", name=op.f("uq_users_github_id")),
         sa.UniqueConstraint("name", name=op.f("uq_users_name")),
     )
     op.create_table(
@@ -68,6 +88,27 @@ def upgrade() -> None:
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_workers")),
+    )
+    op.create_table(
+        "browser_sessions",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_browser_sessions_user_id")),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_browser_sessions")),
+    )
+    with op.batch_alter_table("browser_sessions", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_browser_sessions_user_id"), ["user_id"], unique=False)
+
+    op.create_table(
+        "former_addresses",
+        sa.Column("slug", sa.Text(), nullable=False),
+        sa.Column("publisher", sa.Text(), nullable=False),
+        sa.Column("benchmark_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["benchmark_id"], ["benchmarks.id"], name=op.f("fk_former_addresses_benchmark_id")
+        ),
+        sa.PrimaryKeyConstraint("slug", "publisher", name=op.f("pk_former_addresses")),
     )
     op.create_table(
         "reported_scores",
@@ -86,11 +127,20 @@ def upgrade() -> None:
         ),
         sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("fk_reported_scores_model_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_reported_scores")),
+        sqlite_autoincrement=True,
     )
     with op.batch_alter_table("reported_scores", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_reported_scores_benchmark_id"), ["benchmark_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_reported_scores_model_id"), ["model_id"], unique=False)
 
+    op.create_table(
+        "sign_in_links",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_sign_in_links_user_id")),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sign_in_links")),
+    )
     op.create_table(
         "tokens",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -136,6 +186,24 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("tracks", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_tracks_fingerprint"), ["fingerprint"], unique=False)
+
+    op.create_table(
+        "item_reports",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("track_id", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["track_id"], ["tracks.id"], name=op.f("fk_item_reports_track_id")),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_item_reports_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_item_reports")),
+    )
+    with op.batch_alter_table("item_reports", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_item_reports_track_id"), ["track_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_item_reports_user_id"), ["user_id"], unique=False)
 
     op.create_table(
         "items",

@@ -1,5 +1,6 @@
 """Filling a test site, and running its commands as real processes."""
 
+import contextlib
 import io
 import json
 import os
@@ -10,6 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import httpx
+import psutil
+import pytest
 import uvicorn
 from PIL import Image
 
@@ -17,12 +20,33 @@ from app import database
 from app.accounts import service as accounts
 from app.catalogue.files import read_catalogue
 from app.queue import schedule
+from app.settings import settings
 from app.tracks import importing
 from app.web.application import create_app
 from tests.support.servers import free_port, listening, wait_for
 from worker import evaluation
 
 COUNTBOARD = str(Path(sys.executable).with_name("countboard"))
+
+
+@contextlib.contextmanager
+def configured(**values):
+    """Set `COUNTBOARD_*` variables for this process and its children. Yields a function to set more."""
+    with pytest.MonkeyPatch.context() as patch:
+
+        def configure(**more):
+            for name, value in more.items():
+                patch.setenv(f"COUNTBOARD_{name.upper()}", str(value))
+            settings.cache_clear()
+
+        for name in [name for name in os.environ if name.startswith("COUNTBOARD_")]:
+            patch.delenv(name)
+        configure(**values)
+        try:
+            yield configure
+        finally:
+            database.engine().dispose()
+    settings.cache_clear()
 
 
 def small_catalogue():
@@ -38,7 +62,9 @@ def small_catalogue():
 def bearer(name, *, admin=False):
     """Headers that sign a request as this user."""
     with database.session() as db:
-        return {"Authorization": f"Bearer {accounts.create_token(db, accounts.ensure_user(db, name, admin=admin))}"}
+        return {
+            "Authorization": f"Bearer {accounts.create_token(db, accounts.ensure_user(db, name, admin=admin))}"
+        }
 
 
 def drain():
@@ -72,7 +98,9 @@ def import_counts(db, folder, counts, benchmark="things", track="test"):
 
 def command(*arguments, check=True, **options):
     """Run `countboard` on the test's site."""
-    done = subprocess.run([COUNTBOARD, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    done = subprocess.run(
+        [COUNTBOARD, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
+    )
     assert not check or done.returncode == 0, done.stderr
     return done
 
@@ -81,7 +109,9 @@ class Process:
     """A `countboard` command in the background. Its output goes to the test's own."""
 
     def __init__(self, *arguments, program=COUNTBOARD, env=None, **options):
-        self.process = subprocess.Popen([program, *map(str, arguments)], env=os.environ | (env or {}), **options)
+        self.process = subprocess.Popen(
+            [program, *map(str, arguments)], env=os.environ | (env or {}), **options
+        )
 
     def __enter__(self):
         return self
@@ -144,3 +174,25 @@ def all_items(client, url, **options):
         items += page["items"]
         url = page["next"]
     return items
+
+
+WAITING_BACKEND = {"PYTHONPATH": str(Path(__file__).with_name("waiting"))}
+"""The environment of a worker whose Hub models only wait. See waiting/sitecustomize.py."""
+
+
+def descendants(process):
+    """The processes that a `Process` started, and those that they started."""
+    try:
+        return psutil.Process(process.process.pid).children(recursive=True)
+    except psutil.NoSuchProcess:
+        return []
+
+
+def all_gone(processes):
+    def alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return not any(map(alive, processes))

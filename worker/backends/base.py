@@ -53,7 +53,7 @@ class Setup:
     """The pinned Hub commit."""
     checkpoint: str | None = None
     """A folder to load in place of the Hub. Only `countboard eval` sets it."""
-    hub_token: str | None = None
+    hub_token: str | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
     allowed_hosts: frozenset[str] = frozenset()
     allow_private: bool = False

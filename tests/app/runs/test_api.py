@@ -21,7 +21,12 @@ def test_a_submitted_baseline_becomes_a_row(client, alice):
     assert run["provenance"]["track_fingerprint"] == track["fingerprint"]
 
     [row] = all_items(client, "/api/v1/benchmarks/countingtricks/tracks/quick/leaderboard")
-    assert (row["rank"], row["rank_range"], row["run_id"], row["submitter"]) == (1, [1, 1], run["id"], "alice")
+    assert (row["rank"], row["rank_range"], row["run_id"], row["submitter"]) == (
+        1,
+        [1, 1],
+        run["id"],
+        "alice",
+    )
     items = all_items(client, "/api/v1/benchmarks/countingtricks/tracks/quick/items?limit=100")
     answers = all_items(client, f"/api/v1/runs/{run['id']}/answers?limit=70")
     assert [(a["item_id"], a["true_count"]) for a in answers] == [(i["id"], i["count"]) for i in items]
@@ -32,7 +37,11 @@ def test_the_random_baseline_draws_among_the_tracks_counts(client, db, alice, tm
     import_counts(db, tmp_path / "set", [2, 7, 30] * 10)
     run = client.post("/api/v1/runs", json={"benchmark": "things", "model": "baseline/random"}, headers=alice)
     drain()
-    assert {answer["count"] for answer in all_items(client, f"{run.headers['location']}/answers")} == {2, 7, 30}
+    assert {answer["count"] for answer in all_items(client, f"{run.headers['location']}/answers")} == {
+        2,
+        7,
+        30,
+    }
 
 
 @pytest.mark.parametrize(
@@ -53,7 +62,12 @@ def test_the_random_baseline_draws_among_the_tracks_counts(client, db, alice, tm
         ({"blind": True}, 422, "blind", "never looks"),
         ({"backend": {"kind": "transformers"}}, 422, "backend", "needs no backend"),
         ({"backend": {"kind": "magic"}}, 422, "backend", "'transformers'"),
-        ({"backend": {"processor": {"trust_remote_code": 1}}}, 422, "backend.processor.trust_remote_code", "not"),
+        (
+            {"backend": {"processor": {"trust_remote_code": 1}}},
+            422,
+            "backend.processor.trust_remote_code",
+            "not",
+        ),
     ],
 )
 @pytest.mark.parametrize("dialect", ["postgres"])
@@ -66,7 +80,9 @@ def test_a_bad_submission_names_its_cause(client, alice, change, status, field, 
 
 
 def test_a_body_that_is_not_json_is_explained(client, alice):
-    broken = client.post("/api/v1/runs", content='{"a":', headers=alice | {"Content-Type": "application/json"})
+    broken = client.post(
+        "/api/v1/runs", content='{"a":', headers=alice | {"Content-Type": "application/json"}
+    )
     assert (broken.status_code, "not valid JSON" in broken.json()["detail"]) == (422, True)
     form = client.post("/api/v1/runs", data={"benchmark": "countingtricks"}, headers=alice)
     assert (form.status_code, "Content-Type: application/json" in form.json()["detail"]) == (422, True)

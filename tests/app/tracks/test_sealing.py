@@ -1,0 +1,46 @@
+import pytest
+
+from app.benchmarks.service import find_benchmark
+from app.problems import Invalid
+from app.tracks import service as tracks
+from tests.support.sites import all_items, drain, import_counts
+
+TRACKS = "/api/v1/benchmarks/countingtricks/tracks"
+
+
+@pytest.fixture
+def public(db):
+    return tracks.find_track(db, find_benchmark(db, "countingtricks", None), "quick")
+
+
+def test_each_sealed_copy_has_the_same_design_and_new_images(db, public):
+    copies = [public, tracks.seal(db, public), tracks.seal(db, public)]
+    items = [list(tracks.items_of(db, track)) for track in copies]
+    assert [track.name for track in copies] == ["quick", "quick-sealed", "quick-sealed-2"]
+    assert len({item.image for copy in items for item in copy}) == 3 * 80
+    assert sorted(item.count for item in items[1]) == sorted(item.count for item in items[0])
+
+
+def test_a_sealed_track_gives_scores_and_a_gap_but_no_item_or_reply(client, db, public, admin, endpoint):
+    sealed = tracks.seal(db, public)
+    body = {"benchmark": "countingtricks", "model": "baseline/random"}
+    urls = [
+        client.post("/api/v1/runs", json=body | {"track": name}, headers=admin).headers["location"]
+        for name in ("quick", "quick-sealed")
+    ]
+    drain()
+    on_public, on_sealed = (client.get(url).json()["metrics"]["accuracy"] for url in urls)
+    for name in ("quick", "quick-sealed"):
+        [row] = all_items(client, f"{TRACKS}/{name}/leaderboard")
+        assert row["sealed_gap"] == on_public - on_sealed
+
+    assert client.get(f"{TRACKS}/quick-sealed/items", headers=admin).status_code == 403
+    assert client.get(f"{urls[1]}/answers", headers=admin).status_code == 403
+    assert client.get(sealed.image_path(0), headers=admin).status_code == 404
+    through_api = {"track": "quick-sealed", "model": "lab/net", "backend": {"base_url": endpoint.url}}
+    assert "verified runs only" in client.post("/api/v1/runs", json=body | through_api, headers=admin).text
+
+
+def test_an_imported_track_cannot_be_sealed(db, tmp_path):
+    with pytest.raises(Invalid, match="generated"):
+        tracks.seal(db, import_counts(db, tmp_path / "set", [1]))

@@ -1,0 +1,42 @@
+"""With this folder on PYTHONPATH, workers load a backend that only waits in place of `transformers`.
+
+It reads the image, so the store is exercised, and replies by a hash of what it saw. The model's name says
+what else it does: `waits-50-NAME` takes 50 ms an item, `crashes` kills its process, `hangs` never answers.
+"""
+
+import os
+import signal
+import sys
+import time
+import types
+import zlib
+
+
+def reply_to(image, prompt):
+    return str(1 + zlib.crc32(image.tobytes() + prompt.encode()) % 10)
+
+
+class Waiting:
+    def __init__(self, setup):
+        self.behaviour, _, rest = setup.model.partition("/")[2].partition("-")
+        self.seconds = int(rest.partition("-")[0] or 0) / 1000
+
+    def provenance(self):
+        return {"device": "cpu", "dtype": None}
+
+    def answer(self, queries):
+        from worker.backends.base import Reply
+
+        for query in queries:
+            if self.behaviour == "crashes":
+                os.kill(os.getpid(), signal.SIGKILL)
+            time.sleep(10_000 if self.behaviour == "hangs" else self.seconds)
+            yield Reply(position=query.position, text=reply_to(query.image(), query.prompt))
+
+    def close(self):
+        pass
+
+
+backend = types.ModuleType("worker.backends.transformers")
+backend.load = Waiting
+sys.modules[backend.__name__] = backend
