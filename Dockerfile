@@ -1,0 +1,30 @@
+# Two targets: `web` (the site, migrations and the api queue; no torch) and `worker` (the gpu queue).
+
+FROM python:3.11-slim AS wheel
+WORKDIR /source
+COPY . .
+RUN pip wheel --no-deps --wheel-dir /wheel .
+
+FROM python:3.11-slim AS base
+ENV PYTHONUNBUFFERED=1 \
+    PIP_NO_CACHE_DIR=1 \
+    COUNTBOARD_PRODUCTION=true \
+    COUNTBOARD_LOG_FORMAT=json \
+    COUNTBOARD_DATA_DIR=/data \
+    HF_HOME=/models
+RUN useradd --create-home --uid 10001 countboard && install -d -o countboard -g countboard /data /models
+COPY constraints.txt /wheel/
+COPY --from=wheel /wheel /wheel
+RUN pip install --constraint /wheel/constraints.txt /wheel/*.whl
+WORKDIR /home/countboard
+
+FROM base AS worker
+# PyTorch's wheels carry CUDA, so the host needs only NVIDIA's driver and container toolkit.
+RUN pip install --constraint /wheel/constraints.txt "$(echo /wheel/*.whl)[models,images]"
+USER countboard
+CMD ["countboard", "worker", "--queues", "gpu"]
+
+FROM base AS web
+USER countboard
+EXPOSE 8000
+CMD ["countboard", "serve", "--host", "0.0.0.0", "--port", "8000", "--no-worker"]
