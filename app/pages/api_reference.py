@@ -11,6 +11,8 @@ from app.pages import commands
 from app.pages.rendering import render
 from app.web.dependencies import BaseUrl, Viewer
 
+FIRST_TOPICS = ("runs", "leaderboards", "benchmarks", "tracks", "models", "uploads")
+
 router = APIRouter(include_in_schema=False)
 
 
@@ -26,7 +28,7 @@ class Operation:
 def api_reference_page(request: Request, viewer: Viewer, base_url: BaseUrl) -> Response:
     document = request.app.openapi()
     schemas = document["components"]["schemas"]
-    by_tag = defaultdict(list)
+    by_tag: dict[str, list[Operation]] = defaultdict(list, {tag: [] for tag in FIRST_TOPICS})
     for path, methods in document["paths"].items():
         for method, described in methods.items():
             example = _example(method.upper(), base_url + path, described, schemas)

@@ -62,5 +62,5 @@ def repeat(run: Run) -> str | None:
         backend["api_key"] = "YOUR_KEY"
     options = [f"--limit {run.limit}"] * (run.limit is not None) + ["--blind"] * (run.control == "blind")
     # A checkpoint's path is its owner's business.
-    model = "CHECKPOINT_FOLDER" if run.checkpoint else run.model.name
+    model = "CHECKPOINT_FOLDER" if run.checkpoint else run.submitted_as
     return _evaluate(model, run.track, None if run.kind == "baseline" else backend, *options)

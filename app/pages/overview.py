@@ -17,7 +17,9 @@ from app.models.service import BASELINES
 from app.models.tables import Model
 from app.runs import access
 from app.runs.tables import Evidence, Run
-from app.tracks.tables import Track
+from app.tracks.tables import StoredItem, Track
+
+_COVERS = 30
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Card:
     benchmark: Benchmark
     track: Track | None
     """The default one."""
+    cover: int | None
+    """The position of an item to picture it with."""
     ranked_runs: int
     reported_scores: int
 
@@ -52,8 +56,12 @@ def cards(db: Session, viewer: User | None) -> list[Card]:
     reported = dict(db.execute(cited).all())
     defaults = select(Track).join(Benchmark).where(Track.name == Benchmark.default_track, ~Track.superseded)
     tracks = {track.benchmark_id: track for track in db.scalars(defaults)}
+    # The fullest of a track's first images says more at a glance than its very first, which may be blank.
+    early = select(Track.benchmark_id, StoredItem.position).join(Track).where(Track.sealed_from.is_(None))
+    early = early.where(Track.id.in_([track.id for track in tracks.values()]), StoredItem.position < _COVERS)
+    covers = dict(db.execute(early.order_by(StoredItem.count, StoredItem.position)).all())
     return [
-        Card(each, tracks.get(each.id), ranked.get(each.id, 0), reported.get(each.id, 0))
+        Card(each, tracks.get(each.id), covers.get(each.id), ranked.get(each.id, 0), reported.get(each.id, 0))
         for each in benchmarks.list_benchmarks(db, viewer)
     ]
 

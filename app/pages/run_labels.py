@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from app.diagnostics.settings import describe, parse_intervention
 from app.runs.tables import Evidence, Run
 
 EVIDENCE = {
-    Evidence.VERIFIED: "Our worker ran pinned weights.",
-    Evidence.ENDPOINT: "We asked an API. Which model answered is the submitter's claim.",
-    Evidence.UPLOADED: "We scored replies that the submitter sent.",
+    Evidence.VERIFIED: "Pinned weights, run by our own worker.",
+    Evidence.ENDPOINT: "Replies from an API. Which model answers is the submitter's claim.",
+    Evidence.UPLOADED: "Replies that the submitter sent, scored here.",
 }
 
 
@@ -32,9 +33,11 @@ def settings(run: Run) -> list[str]:
         words.append(f"thinking budget {backend['thinking_budget']:,}")
     if "format" in backend:
         words.append(backend["format"])
-    return words + _options(
-        {name: backend[name] for name in ("threshold", "intervention") if name in backend}
-    )
+    if "threshold" in backend:
+        words.append(f"threshold {backend['threshold']}")
+    if "intervention" in backend:
+        words.append(describe(parse_intervention(backend["intervention"])))
+    return words
 
 
 def caveats(run: Run) -> list[str]:

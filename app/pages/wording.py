@@ -64,10 +64,4 @@ def label(name: str) -> str:
 
 def fact(value: object) -> str:
     """Any JSON value, such as an entry of a run's provenance."""
-    if isinstance(value, dict):
-        return "; ".join(f"{name.replace('_', ' ')}: {fact(part)}" for name, part in value.items())
-    if isinstance(value, list):
-        return ", ".join(map(fact, value))
-    if isinstance(value, float):
-        return f"{value:g}"
-    return value if isinstance(value, str) else json.dumps(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

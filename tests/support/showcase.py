@@ -1,12 +1,15 @@
-"""A site with something on every page. Each run is really submitted, evaluated and scored."""
+"""A site with something on every page."""
 
 import hashlib
 from dataclasses import dataclass
 
 from app.accounts import service as accounts
 from app.benchmarks import service as benchmarks
+from app.models.service import ensure_model
+from app.runs import answers, results
 from app.runs import service as runs
 from app.runs.schemas import Submission
+from app.runs.tables import Run
 from app.tracks import images
 from app.tracks import service as tracks
 from tests.support.fake_endpoint import FakeEndpoint
@@ -42,7 +45,7 @@ def _pixels(image):
 
 def knowing_endpoint(db, benchmark):
     """A loopback endpoint whose `counts` maps the default track's images to their true counts."""
-    track = tracks.find_track(db, benchmarks.find_benchmark(db, benchmark, None))
+    track = track_of(db, benchmark)
     endpoint = FakeEndpoint()
     endpoint.counts = {_pixels(images.load_image(item)): item.count for item in tracks.items_of(db, track)}
     return endpoint
@@ -59,6 +62,7 @@ def ask(db, endpoint, model, reply, *, backend=None, **fields):
 
 
 def fill(db, folder):
+    """Each of these runs is really submitted, evaluated and scored."""
     import_counts(db, folder, THINGS)
     baseline = submit(db, benchmark="countingtricks", model="baseline/most-common")
     submit(db, model="baseline/most-common")
@@ -75,3 +79,35 @@ def _hasty(count):
     if count > 9:
         return HOSTILE
     return f"🙂 <b>{count if count <= 3 else count - 1}</b>"
+
+
+def store(db, track, model, reply, *, backend=None, details=None, evidence="verified", **columns):
+    """Score `reply(item)` as a finished run, for kinds of run that need weights or come by the hundred."""
+    backend = backend or {"kind": "transformers"}
+    run = Run(
+        track=track,
+        model=ensure_model(db, model),
+        evidence=evidence,
+        backend=backend,
+        settings_key=runs.settings_key(backend),
+        queue="gpu",
+        total=track.item_count,
+        **columns,
+    )
+    db.add(run)
+    db.flush()
+    items = enumerate(tracks.items_of(db, track))
+    results.add_answers(
+        db, run, [answers.scored(at, item, reply(item), details=details) for at, item in items]
+    )
+    results.finish(db, run)
+    db.commit()
+    return run
+
+
+def track_of(db, benchmark, address=None):
+    return tracks.find_track(db, benchmarks.find_benchmark(db, benchmark, None), address)
+
+
+def right_up_to(limit):
+    return lambda item: str(min(item.count, limit))

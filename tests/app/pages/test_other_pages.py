@@ -1,0 +1,109 @@
+import pytest
+from sqlalchemy.exc import OperationalError
+
+from app import database
+from app.queue import sweeper
+from tests.support.html_pages import read
+from tests.support.showcase import right_up_to, store, submit, track_of
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres"])
+def test_the_home_table_puts_verified_models_first_by_head_to_heads(client, db, things):
+    tricks = track_of(db, "countingtricks")
+    store(db, things, "lab/easy-only", right_up_to(8))
+    store(db, things, "lab/best", right_up_to(9))
+    store(db, things, "lab/best", right_up_to(1), backend={"kind": "transformers", "revision": "old"})
+    store(db, tricks, "lab/best", right_up_to(2))
+    store(db, things, "lab/weak", right_up_to(2))
+    store(db, things, "forger/perfect", right_up_to(99), evidence="uploaded", backend={"kind": "upload"})
+
+    order = ["lab/best", "lab/easy-only", "lab/weak", "forger/perfect"]
+    [table] = read(client, "/").all("table.overview")
+    assert table.texts(".model") == order
+    assert table.texts(".score") == ["20.0%", "85.7%", "78.6%", "21.4%", "100.0%"]
+    assert [row["model"] for row in client.get("/api/v1/overview").json()["items"]] == order
+
+    listed = read(client, "/models?q=LAB/").all("tbody")[0].all("tr")
+    assert (listed[0].texts(".model"), listed[0].texts("td")[0]) == (["lab/best"], "3")
+    assert sorted(read(client, "/models/lab/best").all("table")[0].texts(".score")) == [
+        "20.0%",
+        "7.1%",
+        "85.7%",
+    ]
+
+
+def test_a_model_is_found_whatever_the_case(client):
+    response = client.get("/models/coherelabs/north-micro-vision-instruct")
+    assert response.url.path == "/models/CohereLabs/North-Micro-Vision-Instruct"
+    assert "72.5%" in response.text
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres"])
+def test_a_comparison_words_its_test_and_lists_the_disagreements(client, db, things):
+    good = store(db, things, "lab/good", lambda item: str(item.count if item.count > 1 else 0))
+    poor = store(db, things, "lab/poor", right_up_to(2))
+    fair = store(db, things, "lab/fair", right_up_to(9))
+
+    page = read(client, f"/compare?a={poor.id}&b={good.id}")
+    assert page.texts(".finding") == ["Run B, lab/good, counts better on this track."]
+    assert "−71.4 points" in page.text
+    assert "p = 0.006, exact McNemar" in page.text
+    assert len(page.all("article.sample")) == 12
+    only_a = read(client, f"/compare?a={poor.id}&b={good.id}&only=a")
+    assert only_a.texts(".verdict") == ["correct read 1, true 1", "miscounted read 0, true 1"]
+    close = read(client, f"/compare?a={good.id}&b={fair.id}")
+    assert close.texts(".finding") == ["These items cannot tell the two runs apart."]
+
+
+def test_the_picker_offers_only_runs_on_the_same_items(client, shown):
+    offered = {
+        option.attributes["value"] for option in read(client, f"/compare?a={shown.hasty}").all("option")
+    }
+    assert shown.careful in offered
+    assert not {shown.baseline, shown.private} & offered
+    mismatch = read(client, f"/compare?a={shown.hasty}&b={shown.baseline}", 422)
+    assert "answered different items" in mismatch.text
+    assert client.get(f"/compare?a={shown.hasty}&b={shown.private}").status_code == 404
+    for address in ("/", "/models", "/compare", "/models/stealth/secret-modle", "/api/v1/overview"):
+        assert "secret-model" not in client.get(address).text
+
+
+def test_the_queue_shows_turns_and_workers_but_no_private_run(client, db, things, bob):
+    secret = submit(db, "bob", model="baseline/most-common", private=True)
+    public = submit(db, model="baseline/random")
+    page = read(client, "/queue")
+    assert "No worker is alive." in page.text
+    assert [link.attributes["href"] for link in page.all("table")[0].all("a")] == [public.path]
+    for address in ("/queue", "/api/v1/queue"):
+        assert not [word for word in (secret.id, "bob", "most-common") if word in client.get(address).text]
+        assert secret.id in client.get(address, headers=bob).text
+
+    sweeper.check_in(db, "worker-one", "api")
+    page = read(client, "/queue")
+    assert "worker-one" in page.text
+    assert [notice.texts("code")[0] for notice in page.all(".notice")] == ["gpu"]
+
+
+def test_the_api_reference_has_every_operation(client):
+    document = client.get("/openapi.json").json()
+    operations = {
+        f"{method.upper()} {path}" for path, methods in document["paths"].items() for method in methods
+    }
+    page = read(client, "/docs")
+    assert {" ".join(each.texts("summary")[0].split()[:2]) for each in page.all(".operation")} == operations
+    assert "curl http://testserver/api/v1/benchmarks/countingtricks/tracks/quick/leaderboard" in page.texts(
+        "pre"
+    )
+
+
+def test_errors_are_pages_outside_the_api_even_without_a_database(client, monkeypatch):
+    assert client.get("/api/v1/nothing").headers["content-type"] == "application/problem+json"
+    assert client.get("/nothing", headers={"Accept": "application/json"}).json()["status"] == 404
+
+    def down():
+        raise OperationalError("", None, ConnectionError())
+
+    monkeypatch.setattr(database, "session", down)
+    assert "The database is not answering" in read(client, "/models", 503).text
+    assert client.get("/models").headers["retry-after"] == "5"
+    assert client.get("/readyz").json()["status"] == 503
