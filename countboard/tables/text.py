@@ -33,7 +33,7 @@ def lines(stream: IO[bytes], file_name: str) -> Generator[str, None, None]:
 
 
 def may_have_too_many_rows(stream: IO[bytes], file_name: str) -> bool:
-    """Counting lines costs far less than reading rows, which a file that is too long then need not wait for."""
+    """Counting lines costs far less than reading rows, so a file that is too long is refused sooner."""
     ends = 0
     with _opened(stream) as text:
         while piece := text.read(limits.MB):

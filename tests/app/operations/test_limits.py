@@ -65,11 +65,11 @@ def with_cells(number):
 
 def long_document():
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open("metadata.json", "w") as member:
-            member.write(b'{"texts": [\n')
-            for _ in range(limits.MAX_DOCUMENT_BYTES // limits.MB):
-                member.write(b'"' + b"x" * limits.MB + b'",\n')
+    archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+    with archive, archive.open("metadata.json", "w") as member:
+        member.write(b'{"texts": [\n')
+        for _ in range(limits.MAX_DOCUMENT_BYTES // limits.MB):
+            member.write(b'"' + b"x" * limits.MB + b'",\n')
     return file.getvalue()
 
 
