@@ -191,7 +191,7 @@ RULES = {
     "GET /admin/user/{name}": CURATING_A_USER,
     "POST /admin/user/{name}": CURATING_A_USER,
     "GET /admin/{key}/list": Rule(ADMIN, values={"key": ADMIN_LISTS}),
-    "GET /admin/static/{path}": Rule(ANYONE, values={"path": "css/tabler.min.css"}),
+    "GET /admin/static/{path}": Rule(ANYONE, values={"path": "css/inline-edit.css"}),
     # Operations
     "GET /metrics": Rule(ANYONE, varies=True),
     "GET /healthz": PUBLIC,

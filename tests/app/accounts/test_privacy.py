@@ -19,8 +19,8 @@ from tests.support.secretive_site import ADMIN, ANYONE, SecretiveSite, Subject
 from tests.support.sign_in import sign_in
 
 VIEWERS = ("nobody", "other", "owner", "admin")
-FRESH_EACH_TIME = re.compile(r'value="[0-9a-f]{32}"')
-"""A form's key against double submission."""
+FRESH_EACH_TIME = re.compile(r'value="[0-9a-f]{32}"|\?v=\w+')
+"""A form's key against double submission, and the version of a static file, which may be edited meanwhile."""
 
 
 def routes_of(routes, prefix=""):
