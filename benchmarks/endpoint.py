@@ -16,13 +16,12 @@ from multiprocessing.connection import Connection
 
 from PIL import Image, ImageDraw
 
+from app.queue.shards import ITEMS_FOR_A_CONNECTION
 from app.runs.backends import OpenAIBackend
 from worker.backends import openai
 from worker.backends.base import Query, Setup
 
 TARGET = 0.9
-ITEMS_PER_SLOT = 16
-"""A shard holds this many items for each concurrent request."""
 
 _BODY = json.dumps({"choices": [{"message": {"content": "3"}, "finish_reason": "stop"}]}).encode()
 _RESPONSE = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(_BODY), _BODY)
@@ -66,7 +65,7 @@ def query(position: int) -> Query:
 def items_per_second(port: int, concurrency: int, shards: int) -> float:
     settings = OpenAIBackend(base_url=f"http://127.0.0.1:{port}/v1", concurrency=concurrency)
     setup = Setup(model="benchmark/fixed-latency", settings=settings, max_new_tokens=64, allow_private=True)
-    size = ITEMS_PER_SLOT * concurrency
+    size = ITEMS_FOR_A_CONNECTION * concurrency
     answered = 0
     started = time.perf_counter()
     with closing(openai.load(setup)) as backend:
@@ -81,7 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--latency", type=float, default=0.5, help="seconds")
     parser.add_argument("--concurrency", type=int, nargs="+", default=[4, 16, 64])
-    parser.add_argument("--shards", type=int, default=3)
+    parser.add_argument("--shards", type=int, default=2)
     options = parser.parse_args()
 
     context = multiprocessing.get_context("spawn")

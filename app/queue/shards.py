@@ -13,7 +13,7 @@ from app.tracks.tables import StoredItem
 
 _ITEMS_FOR_A_MODEL = 32
 _ITEMS_FOR_A_BASELINE = 1000
-_ITEMS_FOR_A_CONNECTION = 64
+ITEMS_FOR_A_CONNECTION = 64
 
 
 def needs_pinning(run: Run) -> bool:
@@ -22,7 +22,7 @@ def needs_pinning(run: Run) -> bool:
 
 def _size(run: Run) -> int:
     if run.kind == "openai":
-        return _ITEMS_FOR_A_CONNECTION * int(run.backend["concurrency"])
+        return ITEMS_FOR_A_CONNECTION * int(run.backend["concurrency"])
     return _ITEMS_FOR_A_BASELINE if run.kind == "baseline" else _ITEMS_FOR_A_MODEL
 
 

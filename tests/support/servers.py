@@ -43,7 +43,8 @@ def _postgres_programs():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, *, fsync=False):
+        self.fsync = fsync
         self.programs = _postgres_programs()
         self.folder = Path(tempfile.mkdtemp(prefix="countboard-postgres-"))
         self.port = free_port()
@@ -52,12 +53,14 @@ class Postgres:
         if self.options["user"]:
             shutil.chown(self.folder, "nobody")
         settings = ["--username=countboard", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"]
-        subprocess.run([self.programs / "initdb", "data", *settings], check=True, capture_output=True, **self.options)
+        subprocess.run(
+            [self.programs / "initdb", "data", *settings], check=True, capture_output=True, **self.options
+        )
         self.start()
 
     def start(self):
         where = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        command = [self.programs / "postgres", *where, "-c", "fsync=off"]
+        command = [self.programs / "postgres", *where, "-c", f"fsync={self.fsync}"]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self.options)
         wait_for(self._answers, "PostgreSQL")
 
