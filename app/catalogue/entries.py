@@ -1,5 +1,6 @@
 """The shape of a catalogue's files."""
 
+import unicodedata
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal
@@ -36,6 +37,19 @@ def _real_date(text: str) -> str:
     return text
 
 
+def _tidied(text: str) -> str:
+    """Scores are matched by these words, so a stray space must not make a second one."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _filled(text: str) -> str:
+    if not text:
+        raise ValueError("Fill this in")
+    return text
+
+
+Words = Annotated[Line, AfterValidator(_tidied)]
+Filled = Annotated[Words, AfterValidator(_filled)]
 ScoreDate = Annotated[str, Field(pattern=r"^([0-9]{4}(-[0-9]{2}){0,2})?$"), AfterValidator(_real_date)]
 SourceLink = Annotated[Link, Field(min_length=1)]
 
@@ -48,10 +62,10 @@ def check_range(metric: str, value: float) -> None:
 class Figure(Strict):
     """A reported score, apart from its benchmark."""
 
-    protocol: Line = Field(min_length=1)
-    model: Line
-    variant: Line = ""
-    metric: Line = Field(min_length=1)
+    protocol: Filled
+    model: Filled
+    variant: Words = ""
+    metric: Filled
     value: float = Field(allow_inf_nan=False)
     date: ScoreDate = ""
     source_url: SourceLink

@@ -1,6 +1,8 @@
 """Reading a table of reported scores, as people save it."""
 
+import contextlib
 import re
+import time
 import unicodedata
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from countboard.tables.rows import shown
 COLUMNS = ("benchmark", "protocol", "model", "variant", "metric", "value", "date", "source_url", "read_in")
 _OTHER_NAMES = {"value": ("score",), "source_url": ("source", "url")}
 _REQUIRED = ("protocol", "model", "metric", "value", "source_url")
+_CODES = ("benchmark", "model", "value", "date", "read_in")
 _CURES = {
     "source_url": "Give the address of the figure's source, starting with https://.",
     "date": "Write it as 2024, 2024-06 or 2024-06-30, or leave it empty.",
@@ -22,6 +25,10 @@ _CURES = {
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?")
 _COMMA_OR_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2})(?:[T ][0-9:.+Z-]+)?)?")
+_DATE_FORMS = (
+    *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y"),
+)
 
 
 def read_scores(path: Path, benchmark: str | None = None) -> list[tuple[str, ScoreEntry]]:
@@ -36,7 +43,7 @@ def _entry(row: Row, benchmark: str | None) -> ScoreEntry:
         names = (name, *_OTHER_NAMES.get(name, ()))
         required = name in _REQUIRED or (name == "benchmark" and benchmark is None)
         cell = row.text(row.required_column(names) if required else row.column(names))
-        cells[name] = " ".join(unicodedata.normalize("NFC", cell).split())
+        cells[name] = unicodedata.normalize("NFKC", cell).strip() if name in _CODES else cell
         if required and not cells[name]:
             raise row.problem(f"{name!r} is empty. {_CURES.get(name, 'Fill it in.')}")
     tidied = {
@@ -54,7 +61,7 @@ def _entry(row: Row, benchmark: str | None) -> ScoreEntry:
 
 
 def _value(row: Row, cell: str, metric: str) -> float:
-    text = unicodedata.normalize("NFKC", cell).replace("−", "-").removeprefix("'")
+    text = cell.replace("−", "-").removeprefix("'")
     percentage = metric.endswith("_pct")
     if percentage:
         text = text.removesuffix("%").rstrip()
@@ -67,7 +74,13 @@ def _value(row: Row, cell: str, metric: str) -> float:
 
 
 def _date(cell: str) -> str:
-    """A date that starts with its year is padded. 01/02/2024 has two readings, so it is refused."""
+    """A spreadsheet rewrites dates. One with two readings, such as 01/02/2024, is left to be refused."""
     text = cell.removeprefix("'").removesuffix(".0")
-    parts = _YEAR_FIRST.fullmatch(text)
-    return "-".join(part.zfill(2) for part in parts.groups() if part) if parts else text
+    if parts := _YEAR_FIRST.fullmatch(text):
+        return "-".join(part.zfill(2) for part in parts.groups() if part)
+    spaced = re.sub(r"[-, ]+", " ", text)
+    readings = set()
+    for form in _DATE_FORMS:
+        with contextlib.suppress(ValueError):
+            readings.add(time.strftime("%Y-%m-%d" if "%d" in form else "%Y-%m", time.strptime(spaced, form)))
+    return readings.pop() if len(readings) == 1 else text

@@ -2,21 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from app.benchmarks.content import Content, Line, Markdown, Slug, Strict
-from app.catalogue.entries import ScoreDate, SourceLink
+from app.catalogue.entries import Filled, ScoreDate, SourceLink, Words
 from app.tracks.importing import DEFAULT_PUBLISHER
 from countboard.limits import MAX_COUNT, MAX_ID_CHARACTERS
 
-
-def _filled(text: str) -> str:
-    if not text.strip():
-        raise ValueError("Fill this in")
-    return text.strip()
-
-
-Filled = Annotated[Line, AfterValidator(_filled)]
 Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 Quota = Annotated[int, Field(ge=0, le=1_000_000)]
 
@@ -39,7 +31,7 @@ class BenchmarkChange(Content):
 
 class ScoreChange(Strict):
     model: Filled = Field(default_factory=str)
-    variant: Line = Field(default_factory=str)
+    variant: Words = Field(default_factory=str)
     protocol: Filled = Field(default_factory=str)
     metric: Filled = Field(default_factory=str)
     value: float = Field(default_factory=float, allow_inf_nan=False)

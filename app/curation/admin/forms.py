@@ -49,6 +49,8 @@ class Input:
                 return ", ".join(value)
             case "text" | "markdown":
                 return re.sub(r"\r\n?", "\n", str(value or ""))
+            case "select":
+                return str(value or self.choices[0])
             case "file":
                 return ""
             case _:

@@ -28,10 +28,11 @@ class Column:
 
 class Listing(BaseModelView):
     list_template = "listing.html"
+    pk_attr = "id"
+    """This is no column, so the default sort by it leaves the query's own order."""
     page_size = 50
     page_size_options = (50,)
-    actions = row_actions = exporters = importers = fields_default_sort = ()
-    searchable_fields = ()
+    actions = row_actions = exporters = importers = searchable_fields = ()
 
     def __init__(
         self,
@@ -47,7 +48,6 @@ class Listing(BaseModelView):
         self.key, self.menu_label, self.display_name, self.icon = key, label, label, f"fa-solid fa-{icon}"
         self.query, self.search, self.buttons = query, search, buttons or {}
         self.columns = {column.name: column for column in columns}
-        self.pk_attr = columns[0].name
         self.fields = [StringField(column.name, label=column.label) for column in columns]
         self.sortable_fields = [column.name for column in columns if column.order is not None]
         super().__init__()
@@ -75,14 +75,17 @@ class Listing(BaseModelView):
     ) -> Sequence[Any]:
         query = self._matching(q)
         for name, direction in (sorts or ())[:1]:
-            if (order := self.columns[name].order) is not None:
+            if name in self.columns and (order := self.columns[name].order) is not None:
                 row_id = query.column_descriptions[0]["entity"].id
                 query = query.order_by(None).order_by(order.desc() if direction == "desc" else order, row_id)
 
         def read() -> list[dict[str, object]]:
             with database.session() as db:
                 rows = db.scalars(query.offset(min(skip, MAX_COUNT)).limit(limit))
-                return [{name: column.show(row) for name, column in self.columns.items()} for row in rows]
+                return [
+                    {"id": row.id} | {name: column.show(row) for name, column in self.columns.items()}
+                    for row in rows
+                ]
 
         return await run_in_threadpool(read)
 

@@ -41,7 +41,7 @@ def _switches(visit: Visit) -> Document:
 def overview_screen(visit: Visiting) -> Response:
     waiting = {
         "Open item reports": (ItemReport.status == "open", "reports/list?q=open"),
-        "Runs held for approval": (Run.held & (Run.status != Status.CANCELLED), "runs/list?q=held"),
+        "Held runs": (Run.held & (Run.status != Status.CANCELLED), "runs/list?q=held"),
         "Queued runs": (Run.status == Status.QUEUED, "runs/list?q=queued"),
         "Running": (Run.status == Status.RUNNING, "runs/list?q=running"),
         "Failed runs": (Run.status == Status.FAILED, "runs/list?q=failed"),

@@ -5,7 +5,7 @@ from sqlalchemy import select
 
 from app.benchmarks.service import find_benchmark
 from app.benchmarks.tables import Benchmark, ReportedScore
-from app.catalogue.entries import Figure
+from app.catalogue.entries import ScoreEntry
 from app.catalogue.rows import score_fields
 from app.catalogue.score_tables import COLUMNS
 from app.curation import scores, uploaded
@@ -29,6 +29,7 @@ _FIGURE = (
     Input("date", "Date", help="2024, 2024-06 or 2024-06-30.", width=3),
     Input("read_in", "Read in", "select", "The source, or a copy of it.", 3, ("source", "copy")),
 )
+_NEW = (Input("benchmark", "Benchmark", help="Its slug, such as countbench."), *_FIGURE)
 _TABLE = (
     Input("file", "Table", "file", "CSV, TSV or XLSX.", width=8),
     Input("benchmark", "Benchmark", help="A slug, for the rows that name none.", width=4),
@@ -38,7 +39,8 @@ _COLUMNS = (
     Column("Protocol", lambda row: row.protocol, ReportedScore.protocol),
     Column("Metric", lambda row: row.metric, ReportedScore.metric),
     Column("Value", lambda row: f"{row.value:g}", ReportedScore.value),
-    Column("Date", lambda row: link(row.date or "undated", row.source_url), ReportedScore.date),
+    Column("Date", lambda row: row.date, ReportedScore.date),
+    Column("Read in", lambda row: link(row.read_in, row.source_url)),
 )
 
 
@@ -55,7 +57,7 @@ def listing() -> Listing:
         select(ReportedScore).join(Benchmark).join(Model).order_by(ReportedScore.id.desc()),
         [_COLUMNS[0], benchmark, *_COLUMNS[1:]],
         search=(Model.name, Benchmark.slug, ReportedScore.protocol),
-        buttons={"Import a table": "/admin/import-scores"},
+        buttons={"Add a score": "/admin/new-score", "Import a table": "/admin/import-scores"},
     )
 
 
@@ -68,18 +70,29 @@ def scores_screen(slug: str, visit: Visiting) -> Response:
     return pages.show(
         visit,
         benchmark,
-        Form("Add a score", _tab(benchmark), "Add", _FIGURE, {"metric": "accuracy_pct"}),
+        _adding(benchmark.slug),
         Grid("Reported scores", [column.label for column in _COLUMNS], rows),
     )
 
 
-@router.post("/benchmark/{slug}/scores")
-def save_new_score(slug: str, visit: Visiting) -> Response:
-    benchmark = find_benchmark(visit.db, slug, visit.admin)
-    with visit.attempt(_FIGURE) as typed:
-        score = scores.add(visit.db, visit.admin, benchmark, Figure(**typed.values()))
-        return visit.done(f"The score of {score.model.name} is added.", _tab(benchmark))
-    return scores_screen(slug, visit)
+def _adding(slug: str = "") -> Form:
+    return Form("Add a score", "/admin/new-score", "Add", _NEW, {"benchmark": slug, "metric": "accuracy_pct"})
+
+
+@router.get("/new-score")
+def new_score_screen(visit: Visiting) -> Response:
+    return visit.show("scores", "New reported score", _adding())
+
+
+@router.post("/new-score")
+def save_new_score(visit: Visiting) -> Response:
+    with visit.attempt(_NEW) as typed:
+        entry = ScoreEntry(**typed.values())
+        score = scores.add(
+            visit.db, visit.admin, find_benchmark(visit.db, entry.benchmark, visit.admin), entry
+        )
+        return visit.done(f"The score of {score.model.name} is added.", _tab(score.benchmark))
+    return new_score_screen(visit)
 
 
 @router.get("/score/{score_id}")

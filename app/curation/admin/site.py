@@ -45,7 +45,7 @@ def _viewer(request: Request) -> User | None:
 
 
 async def _admins_only(request: Request, call_next: RequestResponseEndpoint) -> Response:
-    if not request.url.path.startswith(_STATIC):
+    if not request.scope["path"].startswith(_STATIC):
         request.state.viewer = viewer = await run_in_threadpool(_viewer, request)
         if viewer is None:
             return RedirectResponse(sign_in.page_for(request), 303)

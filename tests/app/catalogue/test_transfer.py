@@ -1,0 +1,131 @@
+from functools import partial
+
+import pytest
+from sqlalchemy import select
+from typer.testing import CliRunner
+
+from app import database, startup
+from app.accounts.service import OPERATOR
+from app.benchmarks.service import holder_of
+from app.catalogue.entries import Catalogue
+from app.catalogue.files import read_catalogue
+from app.cli import cli
+from app.curation import benchmarks, tracks
+from app.curation.catalogue import export_to, import_from
+from app.curation.changes import BenchmarkChange
+from app.curation.tables import AuditEntry
+from app.problems import Problem
+from app.tracks.service import absence, find_track
+from tests.support.sites import import_counts, small_catalogue
+
+PAGE = "slug: coins\npublisher: mint\nname: Coins\n"
+AWKWARD = {
+    "name": "null",
+    "created": "2023",
+    "license": "No",
+    "scoring": "  Indented: «x» # y\n\n\tTabbed  \n\n",
+    "limitations": "a\r\nb\x85c\u2028d 🙂",
+    "specifications": [{"name": "~", "value": "1.10"}],
+}
+
+
+@pytest.fixture
+def dialect():
+    return "sqlite"
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    return folder
+
+
+def test_a_new_site_exports_the_shipped_catalogue_and_takes_it_back(db, tmp_path, monkeypatch):
+    # A command would first draw the large tracks that test sites leave out.
+    monkeypatch.setattr(startup, "prepare", partial(startup.prepare, small_catalogue()))
+    for verb in ("export", "import"):
+        done = CliRunner().invoke(cli, ["catalogue", verb, str(tmp_path / "out")])
+        assert (done.exit_code, done.stderr) == (0, "")
+    assert read_catalogue(tmp_path / "out") == small_catalogue()
+    assert db.scalars(select(AuditEntry)).all() == []
+
+
+def test_an_edited_catalogue_makes_the_round_trip_to_an_empty_site(db, site, tmp_path):
+    benchmarks.edit(db, OPERATOR, holder_of(db, "gqa"), BenchmarkChange(**AWKWARD))
+    import_counts(db, tmp_path / "set", [1, 2])
+    tricks = holder_of(db, "countingtricks")
+    sealed = tracks.seal(db, OPERATOR, find_track(db, tricks, "quick"))
+    benchmarks.edit(db, OPERATOR, tricks, BenchmarkChange(default_track=sealed.name))
+    notes = export_to(db, tmp_path / "first").notes
+    assert [note.split(" is ")[0] for note in notes] == ["countingtricks quick-sealed", "things test"]
+
+    site(data_dir=tmp_path / "empty")
+    startup.prepare(Catalogue([], [], []))
+    with database.session() as other:
+        import_from(other, OPERATOR, tmp_path / "first")
+        export_to(other, tmp_path / "second")
+        gqa = holder_of(other, "gqa")
+        assert AWKWARD.items() <= (gqa.content | {"name": gqa.name}).items()
+        assert (
+            find_track(other, holder_of(other, "countingtricks")).fingerprint
+            == find_track(db, tricks, "quick").fingerprint
+        )
+        assert "dataset import" in absence(find_track(other, holder_of(other, "things")))
+    assert contents(tmp_path / "first") == contents(tmp_path / "second")
+
+
+def test_an_imported_page_is_an_edit_that_a_restart_keeps(db, tmp_path):
+    typed = "\ufeffslug: gqa\r\npublisher: x\r\nname: 1984\r\ncreated: 2019\r\nlicense: No\r\nsummary:\r\n"
+    import_from(db, OPERATOR, write(tmp_path / "in", {"benchmarks/gqa.yaml": typed}))
+    startup.prepare(small_catalogue())
+    gqa = holder_of(db, "gqa")
+    assert (gqa.name, gqa.content["created"], gqa.content["license"], gqa.content["summary"]) == (
+        "1984",
+        "2019",
+        "No",
+        "",
+    )
+    assert [(entry.actor, entry.action) for entry in db.scalars(select(AuditEntry))] == [
+        ("operator", "import")
+    ]
+
+
+def test_a_fault_names_its_file_and_field_and_nothing_is_imported(db, tmp_path):
+    page, table = "benchmarks/coins.yaml", "benchmark,protocol,model,metric,value,source_url\n"
+    generated = "tracks: [{name: a, source: {kind: generated, generator: none, track: quick}}]"
+    faults = [
+        (page, PAGE + "saturation: total", ": saturation: "),
+        (page, PAGE + "faq: [{question: Why}]", ": faq.0.answer: "),
+        (page, PAGE + "summary: a: b", "line 4"),
+        (page, PAGE + "name: Again", "line 4"),
+        (page, PAGE + "related: [none]", ": related: 'none'"),
+        (page, PAGE + "default_track: none", ": default_track: "),
+        (page, PAGE + generated, ": tracks.0.source: "),
+        (page, PAGE.replace("coins", "money"), ": slug: "),
+        (page, "", "must hold fields"),
+        ("models.yaml", "- name: Eye", ", entry 1: name: "),
+        (
+            "reported-scores.csv",
+            table + "none,p,a/b,m,1,https://example.com",
+            ", row 2: There is no benchmark",
+        ),
+    ]
+    for number, (name, text, words) in enumerate(faults):
+        with pytest.raises(Problem) as refusal:
+            import_from(db, OPERATOR, write(tmp_path / str(number), {page: PAGE, name: text}))
+        assert refusal.value.detail.startswith(name)
+        assert words in refusal.value.detail
+        assert holder_of(db, "coins") is None
+
+
+def test_an_export_overwrites_nothing_and_an_import_needs_a_catalogue(db, tmp_path):
+    folder = write(tmp_path / "notes", {"notes.txt": "Mine"})
+    with pytest.raises(Problem, match="not empty"):
+        export_to(db, folder)
+    with pytest.raises(Problem, match="holds no catalogue"):
+        import_from(db, OPERATOR, folder)

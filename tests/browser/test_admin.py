@@ -1,0 +1,99 @@
+"""An admin runs the site from the browser."""
+
+import shutil
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from app import database, startup
+from tests.support.browser import browse, serious_violations
+from tests.support.sign_in import sign_in_page
+from tests.support.sites import ThreadedSite, drain, small_catalogue, write_folder
+
+BOARD = "/benchmarks/community/coins"
+
+
+@pytest.fixture
+def dialect():
+    return "sqlite"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def create_benchmark(page, dataset):
+    page.goto("/admin")
+    page.get_by_role("link", name="Benchmarks").click()
+    page.get_by_role("link", name="New benchmark").click()
+    page.get_by_label("Name", exact=True).fill("Coins")
+    page.get_by_label("Slug").fill("Coins!")
+    page.get_by_label("Quick answer").fill("Counts **coins** on a table.")
+    page.get_by_role("button", name="Preview").first.click()
+    expect(page.locator(".preview strong")).to_have_text("coins")
+    for question in ("Second?", "Unwanted?", "First?"):
+        press(page, "Add a question")
+        page.get_by_label("Question").last.fill(question)
+        page.locator("[name='faq.answer']").last.fill(f"The answer to {question}")
+    page.get_by_role("button", name="Remove").nth(1).click()
+    page.get_by_role("button", name="Move up").last.click()
+    press(page, "Create")
+
+    expect(page.locator("[data-input=slug] .invalid-feedback")).to_contain_text("Lower-case letters")
+    assert serious_violations(page) == []
+    page.get_by_label("Slug").fill("coins")
+    press(page, "Create")
+    page.get_by_label("Track name").fill("test")
+    page.get_by_label("Dataset", exact=True).set_input_files(dataset)
+    press(page, "Upload")
+    expect(page.get_by_role("status")).to_contain_text("test@1 has 4 items")
+
+
+def expect_board(page, address, accuracy):
+    page.goto(address)
+    expect(page.get_by_role("row").filter(has_text=accuracy).first).to_contain_text("most-common")
+    text = page.locator("main").text_content()
+    assert text.index("The answer to First?") < text.index("The answer to Second?")
+    assert "Unwanted" not in text
+
+
+def test_an_admin_publishes_a_benchmark_corrects_a_label_and_a_restart_keeps_it(site, alice, tmp_path):
+    dataset = shutil.make_archive(tmp_path / "coins", "zip", write_folder(tmp_path / "coins", [2, 2, 3, 5]))
+    with ThreadedSite() as server, browse(server.url) as visit, httpx.Client(trust_env=False) as api:
+        page = visit.page
+        sign_in_page(page, server.url, "ada", admin=True)
+        create_benchmark(page, dataset)
+        assert api.get(server.url + BOARD).status_code == 404
+        page.get_by_role("link", name="Page", exact=True).click()
+        page.get_by_label("Published").check()
+        press(page, "Save")
+        expect(page.get_by_role("status")).to_have_text("The page is saved.")
+
+        submission = {"benchmark": "coins", "model": "baseline/most-common"}
+        run = api.post(f"{server.url}/api/v1/runs", json=submission, headers=alice).json()
+        drain()
+        expect_board(page, BOARD, "50.0")
+
+        page.goto(run["url"])
+        page.locator("a[href^='/reports/new'][href$='position=2']").first.click()
+        page.get_by_label("Your count").fill("2")
+        press(page, "Send the report")
+        page.goto("/admin/reports/list")
+        assert serious_violations(page) == []
+        page.get_by_role("link", name="q2").click()
+        page.get_by_label("Reason").fill("One is a button.")
+        press(page, "Make test@2")
+        expect(page.get_by_role("status")).to_contain_text("test@2 is made")
+        expect_board(page, BOARD, "75.0")
+        before = api.get(f"{server.url}/api/v1/benchmarks/coins").text.replace(server.url, "")
+        # The browser logs the one form that was refused on purpose.
+        assert [error for error in visit.console_errors if "422" not in error] == visit.outside_requests == []
+
+    database.engine().dispose()
+    startup.prepare(small_catalogue())
+    with ThreadedSite() as server, browse(server.url) as visit:
+        expect_board(visit.page, BOARD, "75.0")
+        expect_board(visit.page, f"{BOARD}?track=test@1", "50.0")
+        expect(visit.page.locator("main")).to_contain_text("superseded", ignore_case=True)
+        assert visit.page.request.get("/api/v1/benchmarks/coins").text().replace(server.url, "") == before
