@@ -1,4 +1,4 @@
-"""Modality Attention Share as a training loss. Only tensors' own methods are used, so torch is not imported."""
+"""Modality Attention Share as a training loss. It uses tensors' own methods and imports no torch."""
 
 from typing import Any
 

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from sqlalchemy.orm import Session
 
+from app.accounts.quotas import OverQuota
 from app.accounts.tables import User
 from app.database import Document, lock
 from app.diagnostics.settings import SWEEP
@@ -97,9 +98,14 @@ def queue(db: Session, run: Run, user: User, wanted: Sequence[Document], *, loca
         for control in wanted:
             same = (other for other in known if control_of(other.backend) == control)
             queued.append(next(same, None) or _add(db, run, control, submitter))
-    except Exception:
+    except OverQuota as refused:
+        missing = sum(all(control_of(other.backend) != control for other in known) for control in wanted)
         db.rollback()
-        raise
+        raise OverQuota(
+            f"Your quota has no room for the new runs that these diagnostics need ({missing}), so none was "
+            "queued. Your account page shows what is left, and an admin can raise it.",
+            float(refused.headers["Retry-After"]),
+        ) from refused
     db.commit()
     for each in queued:
         if each.status == Status.QUEUED:
@@ -131,7 +137,11 @@ def _add(db: Session, run: Run, control: Document, submitter: User | None) -> Ru
         settings_key=runs.settings_key(backend),
         control=next(iter(control), None),
         queue="gpu" if submitter else schedule.LOCAL,
-        provenance={"countboard_version": version("countboard"), "model_revision": run.commit},
+        provenance={
+            "countboard_version": version("countboard"),
+            "submitted_as": run.submitted_as,
+            "model_revision": run.commit,
+        },
     )
     runs.admit(db, new, submitter)
     db.add(new)

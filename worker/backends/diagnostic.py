@@ -59,7 +59,7 @@ class DiagnosticBackend(GenerativeBackend):
         super().close()
 
     def _record(self, query: Query, inputs: Inputs) -> None:
-        """Every path shows its inputs here before it runs them, so this is where they get their trace."""
+        """Give the inputs their trace."""
         super()._record(query, inputs)
         image = is_image(self._model, inputs)
         trace = Trace(image.to(torch.int8) * BACKGROUND)

@@ -134,6 +134,7 @@ class GenerativeBackend:
             ) from error
 
     def _record(self, query: Query, inputs: Inputs) -> None:
+        """Every path's inputs pass here before they are run. Diagnostics extend this to add to them."""
         self._input_tokens[query.position] = inputs["input_ids"].shape[1]
         size = self._model.prompter.view(inputs)
         if size and size not in self._image_sizes and len(self._image_sizes) < MAX_RECORDED_SIZES:

@@ -1,18 +1,17 @@
 """The engine's plain and batched paths, telling the steering whose rows they run."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from transformers import DynamicCache
 
 from worker.diagnostics.steering import Steering
 from worker.diagnostics.traces import TRACE, Trace
-from worker.engine.decoding import batches_by_length, decode
 from worker.engine.features import Encoder
 from worker.engine.kernels import Kernels
 from worker.engine.model import Completion, VisionModel
-from worker.engine.paths import Batched, Group
+from worker.engine.paths import Batched, Group, Waiting
 from worker.engine.prompts import Inputs
 
 
@@ -66,24 +65,19 @@ class SteeredBatches(Batched):
                 self._steering.read(self._reading)
                 yield prompts
 
-    def _decode(
-        self, model: VisionModel, waiting: list[Any], keep_logits: bool
+    def _decode_batch(
+        self, model: VisionModel, batch: Sequence[Waiting], keep_logits: bool
     ) -> Iterator[tuple[int, Completion]]:
-        for indices in batches_by_length([each.row.length for each in waiting], self.batch_size):
-            batch = [waiting[index] for index in indices]
-            unfinished = {slot: self._traces.pop(each.number) for slot, each in enumerate(batch)}
-            width = max(len(trace.marks) for trace in unfinished.values())
-            self._steering.answer([*unfinished.values()], width)
-            for slot, done in decode(
-                model, self.kernels, [each.row for each in batch], keep_logits=keep_logits
-            ):
-                yield batch[slot].number, replace(done, batch_size=len(batch))
-                del unfinished[slot]
-                if unfinished:
-                    self._steering.answer([*unfinished.values()], width)
-        waiting.clear()
-        if self._reading:
-            self._steering.read(self._reading)
+        unfinished = {slot: self._traces.pop(each.number) for slot, each in enumerate(batch)}
+        width = max(len(trace.marks) for trace in unfinished.values())
+        self._steering.answer([*unfinished.values()], width)
+        for slot, completion in super()._decode_batch(model, batch, keep_logits):
+            yield slot, completion
+            del unfinished[slot]
+            if unfinished:
+                self._steering.answer([*unfinished.values()], width)
+        # A batch may be decoded to make room, between an image's encoding and the reading of its prompts.
+        self._steering.read(self._reading)
 
 
 def _untraced(inputs: Inputs) -> Inputs:

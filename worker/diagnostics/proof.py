@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from PIL import Image
 
 from app.diagnostics.settings import Amplify, Intervention, ShareFloor
 from worker.backends.base import RunFailure
@@ -19,7 +18,7 @@ from worker.engine.kernels import Kernels
 from worker.engine.model import VisionModel
 from worker.engine.paths import Batched
 from worker.engine.prompts import Inputs
-from worker.engine.self_check import CHECKED, PROMPTS, TOLERANCES, Choice, choose_path
+from worker.engine.self_check import CHECKED, PROMPTS, TOLERANCES, Choice, choose_path, probe_image
 
 NEUTRAL = (Amplify(factor=1), ShareFloor(share=1e-30))
 """One that changes nothing on the fused kernel, and one on the explicit arithmetic."""
@@ -50,8 +49,7 @@ def _prove(
     steering, tolerance = model.steering, TOLERANCES[model.network.dtype]
     kernels = choice.path.kernels if choice.path else Kernels()
     stock, probing = replace(stock, max_new_tokens=1), replace(model, max_new_tokens=1)
-    image = Image.radial_gradient("L").convert("RGB").resize((448, 224))
-    prompts = model.prompter.with_few_tiles().prepare_all(image, PROMPTS)
+    prompts = model.prompter.with_few_tiles().prepare_all(probe_image(), PROMPTS)
     inputs = prompts[CHECKED]
     if choice.path:
         inputs = without_pixels(inputs) | Encoder(model, kernels).encode(inputs)

@@ -59,7 +59,7 @@ class SharedFeatures:
 
 
 @dataclass(frozen=True, slots=True)
-class _Waiting:
+class Waiting:
     number: int
     row: Prefilled
 
@@ -80,7 +80,7 @@ class Batched:
     def complete(
         self, model: VisionModel, groups: Iterable[Group], *, keep_logits: bool = False
     ) -> Iterator[tuple[int, Completion]]:
-        waiting: list[_Waiting] = []
+        waiting: list[Waiting] = []
         tiles_before = self._encoder.tiles_encoded
         for group in groups:
             image = self._encoder.encode(group[0][1])
@@ -93,7 +93,7 @@ class Batched:
                     yield from self._decode(model, waiting, keep_logits)
                     continue
                 numbers, prompts = zip(*unread[:room], strict=True)
-                waiting += map(_Waiting, numbers, prefill(model, self.kernels, prompts, image))
+                waiting += map(Waiting, numbers, prefill(model, self.kernels, prompts, image))
                 self._bytes_per_token = waiting[-1].row.bytes_per_token
                 unread = unread[room:]
             is_due = self._on_cpu and self._encoder.tiles_encoded - tiles_before >= CPU_TILES_PER_BATCH
@@ -108,14 +108,20 @@ class Batched:
         return max(1, min(self.batch_size, fitting))
 
     def _decode(
-        self, model: VisionModel, waiting: list[_Waiting], keep_logits: bool
+        self, model: VisionModel, waiting: list[Waiting], keep_logits: bool
     ) -> Iterator[tuple[int, Completion]]:
         """Decode the waiting rows, and empty their list."""
         for indices in batches_by_length([each.row.length for each in waiting], self.batch_size):
-            rows = [waiting[index].row for index in indices]
-            for slot, completion in decode(model, self.kernels, rows, keep_logits=keep_logits):
-                yield waiting[indices[slot]].number, replace(completion, batch_size=len(rows))
+            batch = [waiting[index] for index in indices]
+            for slot, completion in self._decode_batch(model, batch, keep_logits):
+                yield batch[slot].number, replace(completion, batch_size=len(batch))
         waiting.clear()
+
+    def _decode_batch(
+        self, model: VisionModel, batch: Sequence[Waiting], keep_logits: bool
+    ) -> Iterator[tuple[int, Completion]]:
+        """Diagnostics extend this to follow which rows are left in the batch."""
+        return decode(model, self.kernels, [each.row for each in batch], keep_logits=keep_logits)
 
 
 def _free_cuda_bytes() -> int:

@@ -38,7 +38,7 @@ def choose_path(model: VisionModel) -> Choice:
     # With no stop token, every path takes all its steps.
     probing = replace(model, max_new_tokens=STEPS, stop_tokens=frozenset())
     try:
-        prompter, image = model.prompter.with_few_tiles(), _probe_image()
+        prompter, image = model.prompter.with_few_tiles(), probe_image()
         group = list(enumerate(prompter.prepare_all(image, PROMPTS)))
         expected = probing.generate(prompter.prepare(image, PROMPTS[CHECKED]), keep_logits=True)
     except Exception as error:
@@ -81,7 +81,7 @@ def _difference(model: VisionModel, path: FastPath, group: Group, expected: Comp
     return float((gaps.amax(-1) / magnitudes(theirs)).max())
 
 
-def _probe_image() -> Image.Image:
+def probe_image() -> Image.Image:
     """Coloured squares, twice as wide as high, so that tiles differ and rows are not columns."""
     colours = np.random.default_rng(0).integers(0, 256, size=(4, 8, 3), dtype=np.uint8)
     return Image.fromarray(colours).resize((448, 224), Image.Resampling.NEAREST)
