@@ -84,8 +84,15 @@ def _list_markers(text: str) -> list[re.Match[str]]:
         for markers in lists
         if len(markers) > 1 or _follows_a_heading(text, markers[0].start())
         for marker in markers
-        if text[marker.end() : marker.end() + 20].strip() or text[marker.start() - 1] == "\n"
+        if not _is_a_closing_number(text, marker)
     ]
+
+
+def _is_a_closing_number(text: str, marker: re.Match[str]) -> bool:
+    """As in "1. cup 2. mug. With the glass, 3.", but not in "1. 2. 3."."""
+    ends_the_text = not text[marker.end() : marker.end() + 20].strip()
+    before = text[max(0, marker.start() - 3) : marker.start()]
+    return ends_the_text and not re.search(r"(?:\n|[0-9]\. )\Z", before)
 
 
 def _follows_a_heading(text: str, start: int) -> bool:

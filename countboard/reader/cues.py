@@ -46,8 +46,13 @@ PRONOUN_BEFORE = _before(
 PRONOUN_AFTER = _after(
     r" (?:of (?:[0-9]|two|three|several|many)|by one|at a time|another|after|can|could|might|would|must"
     r"|cannot|moment|second|thing|more time)\b"
-    r"|[张幅].{0,4}[图照]"
+    r"|[张幅].{0,4}[图照]|[一-鿿]{1,6}[也都]没"
 )
+COUNTING_BEFORE = _before(
+    r"(?:^|[^a-z ]|\b(?:see|count|counted|find|found|spot|get|say|has|shows|contains|so|but|it|be"
+    rf"|(?:there|it|that|count|number|result)(?: [a-z]+){{0,6}}? ?{_IS})){_HEDGES}"
+)
+"""Without a noun, "one" is a count only after these words. Elsewhere it is a pronoun: "send me one"."""
 DENIED_BEFORE = _before(
     r"(?:\bnot|n't|\bcannot|\bnever)(?: (?:see|count|find|have|contain|show|be|quite|actually|exactly|really"
     r"|confirm|think|believe|say|it|it's|is|agree|with|that|there|are|get|the|all|just|only))*"
@@ -60,6 +65,7 @@ DENIED_BEFORE = _before(
     r"(?:said|says?|mention\w*|suggest\w*|claim\w*|stat\w+|count(?:ed)?|saw|thought|think|believe|told"
     r"|indicat\w+"
     r"|reported|expect\w*|guess\w*|estimate|figure|noted)(?: (?!but|i\b)[a-z]+){0,5}"
+    r"|\b(?:contrary to|despite) (?:the|your) [a-z]+ (?:of|that(?: [a-z]+){1,3})"
     r"|\b(?:while|although|though|if) you(?: [a-z]+){1,3}"
 )
 FRAME_BEFORE = _before(r"(?:\bout of|(?:^|[.,;!\n]) ?of|\bamong)(?: the| these| those)?|\bof (?:the|your)")
@@ -69,6 +75,8 @@ DENIED_AFTER = _after(
     r"|isn't (?:right|correct)|(?:that )?you (?:said|mention|suggest|claim|state))"
     r"|(?: [a-z]+){0,2}\? ?(?:no|not)\b"
 )
+ASKED_BEFORE = _before(r"(?:^|[.!?\n]) ?(?:are|is|do|did|can|could) (?:there|you|they|it)(?: [a-z]+){0,3}")
+ASKED_AFTER = _after(r"[a-z ]*\?")
 TENTATIVE = re.compile(
     r"\b(?:at first|first glance|initially|originally|(?<!second )thought|would (?:hold|have|give|make)"
     r"|normally|usually"
@@ -100,6 +108,8 @@ SHARE_BEFORE = _before(
     r"(?:with|has|have|having|contain\w*|hold\w*)"
     r"|其中.{0,3}|每.{0,4}"
 )
+VAGUE_BEFORE = re.compile(r"\b(?:(?<!how )many|several|multiple|numerous|lots of|a few) ([a-z ]+)")
+REST_AFTER = _after(r"[a-z ]*[,.;]? (?:and |but |while )?the (?:others?|rest)\b")
 OPERATOR_BEFORE = _before(r"[0-9a-z)] ?[+×*]|[0-9] -|\b(?:plus|minus|times)|\\times")
 OPERATOR_AFTER = _after(
     r"(?: [a-z]+){0,4}?(?: ?\([a-z ]+\))? ?(?:[+×*]|- [0-9][a-z0-9 +-]*=|(?:plus|minus)\b|\\times)"
@@ -127,6 +137,10 @@ TOTAL_BEFORE = _before(
     rf"|combined|together|all told)"
     rf"(?: of| to|(?: [a-z]+){{0,8}}? ?(?:{_IS}|:))?|共有?|合计|总计"
     rf"|总数[是为]?){_HEDGES}(?:{_THERE_ARE}{_HEDGES})?"
+)
+SUBTOTAL_BEFORE = _before(
+    rf"(?:{PLACE.pattern})(?: [a-z0-9]+)? (?:(?:sub)?total\W*"
+    r"|(?<!group )(?<!cluster )(?:has|holds|contains) a total of)"
 )
 TOTAL_AFTER = _after(
     r"(?: (?!and\b|with\b)[a-z-]+){0,4}? \(?(?:total|in all|altogether|overall|combined|all told)\b(?!:)"

@@ -18,6 +18,7 @@ from countboard.reader.vocabulary import (
     GROUP_NOUNS,
     PICTURE_NOUNS,
     is_plural,
+    may_name,
     stem,
     words_in,
 )
@@ -38,8 +39,10 @@ class Subject(Enum):
     """The object, narrowed by a word that the question lacks: "5 green apples"."""
     UNNAMED = auto()
     """No noun: "I count 5"."""
+    SYNONYM = auto()
+    """Another noun that may mean the object: "5 fruits"."""
     UNKNOWN = auto()
-    """Another noun, which may be a synonym: "5 fruits"."""
+    """A noun with no known tie to the object: "5 pears"."""
     OTHER = auto()
     """Plainly something else: "5 rows"."""
 
@@ -159,11 +162,14 @@ def _is_asserted(prose: str, mention: Mention, question: Question) -> bool:
     before, after = mention.before, mention.after
     written = prose[mention.start : mention.end]
     names_it = mention.subject in (Subject.OBJECT, Subject.VARIETY)
-    if cues.NOT_A_COUNT_AFTER.match(after):
+    is_in_inches = written.isdigit() and re.match(r'" [a-z]', after) and '"' not in before
+    if is_in_inches or cues.NOT_A_COUNT_AFTER.match(after):
         return False
     if cues.NOT_A_COUNT_BEFORE.search(before) and not (names_it and re.search(r"(?:image|photo) $", before)):
         return False
     if cues.DENIED_BEFORE.search(before) or cues.DENIED_AFTER.match(after):
+        return False
+    if cues.ASKED_BEFORE.search(before) and cues.ASKED_AFTER.match(after):
         return False
     if cues.FRAME_BEFORE.search(before) and not (names_it and mention.terms >= question.terms):
         return False
@@ -189,6 +195,8 @@ def _describe(prose: str, number: Number, question: Question) -> Mention:
     opening = re.fullmatch(r" ?(?:on|in|at) [a-z -]+,[a-z ]*", _SENTENCE_BREAK.split(before)[-1])
     clause = f"{opening[0] if opening else lead} {rest}"
     subject, named = _subject(before, after, question)
+    if subject is Subject.UNKNOWN and number.value == 1 and named & (question.nouns - COLOURS):
+        subject = Subject.SYNONYM  # In "one boat drifts", the verb only looks like a plural noun.
     is_all_of_them = re.match(r" of (?:them|those|these)(?: ?[.!,]| in\b| here| ?$)", after)
     return Mention(
         value=number.value,
@@ -216,7 +224,10 @@ def _subject(before: str, after: str, question: Question) -> tuple[Subject, set[
     if chinese := re.match(r" ?([一-鿿]+)", after):
         if nouns := {noun for noun in question.nouns if noun in chinese[1]}:
             return Subject.OBJECT, nouns
-        return Subject.UNKNOWN if len(chinese[1]) > 1 else Subject.UNNAMED, set()
+        if len(chinese[1]) == 1:
+            return Subject.UNNAMED, set()
+        asked = set("".join(noun for noun in question.nouns if not noun.isascii()))
+        return Subject.UNKNOWN if asked and not asked & set(chinese[1]) else Subject.SYNONYM, set()
     words = _noun_phrase(after)
     if not words and (label := cues.NAMED_BEFORE.search(before)):
         # The noun may come first: "Apples: 5", "the number of apples is 5".
@@ -250,7 +261,7 @@ def _subject(before: str, after: str, question: Question) -> tuple[Subject, set[
         return Subject.OBJECT if stems & wanted_colours else Subject.VARIETY, stems
     if words[0].endswith(("ing", "ed", "ly")) and not is_plural(words[-1]):
         return Subject.UNNAMED, stems
-    return Subject.UNKNOWN, stems
+    return Subject.SYNONYM if may_name(frozenset(stems), question.nouns) else Subject.UNKNOWN, stems
 
 
 def _noun_phrase(after: str) -> list[str]:

@@ -5,18 +5,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from countboard.reader import cues
+from countboard.reader.cut_off import is_cut, may_be_a_part
 from countboard.reader.mentions import Mention, Subject, text_between
 from countboard.reader.reading import Found, Reply
-from countboard.reader.vocabulary import stem, words_in
+from countboard.reader.vocabulary import FILLER_WORDS, FUNCTION_WORDS, names_for, stem, words_in
 
 _NAMED = (Subject.OBJECT, Subject.VARIETY)
 _MAY_BE_THE_OBJECT = (*_NAMED, Subject.UNNAMED)
+_OTHER_NOUNS = (Subject.SYNONYM, Subject.UNKNOWN)
 _DANGLING = re.compile(r"(?:\b(?:and|the|a|has|have|is|are|with|of|plus|then|another|in|on)|[,+=:•])$")
 _STARTS_A_CLAUSE = re.compile(r"(?:^|[.,;:(\n—]|\b(?:and|but|while|with|though|although))(?: only)? ?$")
 _SENTENCE_ENDS = re.compile(
     r"(?: (?!on\b|in\b|at\b)[a-z]+)+(?: in (?:the|this) (?:image|picture|photo))? ?[.!]"
 )
-_CLAUSE_ENDS = re.compile(r"[.!\n:;(]|, (?!and|plus|then|[0-9])|\b(?:image|picture|photo)\b")
+_ONE_MORE = re.compile(
+    r"(?:^ ?|[.!] |\b(?:and|also|plus|next to|beside|behind|there is) )an? ((?:[a-z]+ )?[a-z]+(?<!s))\b"
+)
 
 
 def correction(reply: Reply) -> Found | None:
@@ -62,7 +66,7 @@ def opening_number(reply: Reply) -> Found | None:
     alone = [
         m for m in reply.mentions if re.search(r"[\n.] ?$", m.before) and re.match(r"\.? ?(?:\n|$)", m.after)
     ]
-    is_repeated = all(m.value == first.value for m in alone if not _is_cut(reply, m))
+    is_repeated = all(m.value == first.value for m in alone if not is_cut(reply, m))
     if not is_repeated or any(m.value != first.value for m in _totals(reply)[-1:]):
         return None
     return _found(reply, first)
@@ -115,8 +119,11 @@ def result(reply: Reply) -> Found | None:
 def object_count(reply: Reply) -> Found | None:
     """The one number that is about all of the objects, where the rest are details."""
     candidates = [m for m in _candidates(reply) if not m.is_absence]
-    if any(m.is_absence and m.subject is Subject.OBJECT and not m.is_placed for m in reply.mentions):
-        candidates = [m for m in candidates if m.subject is Subject.OBJECT]
+    absent = [m for m in reply.mentions if m.is_absence and m.subject is Subject.OBJECT and not m.is_placed]
+    if absent:
+        # After "no green squares", a count of squares is about the others.
+        wanted = absent[0].terms & reply.question.nouns
+        candidates = [m for m in candidates if m.subject is Subject.OBJECT and m.terms >= wanted]
     wholes = [m for m in candidates if not m.is_share]
     if len({m.value for m in wholes}) > 1 and cues.CONTRAST.search(reply.prose):
         wholes = _without_hint(wholes, reply)
@@ -127,6 +134,8 @@ def object_count(reply: Reply) -> Found | None:
         named = [m for m in named if len(m.terms) == best]
     chosen = _sum_of_the_rest(exact) or _agreed(named) or _headline(wholes)
     if chosen is None or _is_added_to(chosen, candidates, reply):
+        return None
+    if _leaves_some_out(chosen, reply) or _is_a_pronoun(chosen, reply):
         return None
     if chosen.subject is not Subject.OBJECT and _is_part_of_something_else(chosen, reply):
         return None
@@ -145,16 +154,16 @@ def absence(reply: Reply) -> Found | None:
 
 
 def only_number(reply: Reply) -> Found | None:
-    """One number with a noun that is not the question's: "three men", when asked for people."""
+    """One number with another word for the object: "three men", when asked for people."""
     mentions = [m for m in reply.mentions if m.subject is not Subject.OTHER]
     wholes = [m for m in mentions if not m.is_share]
-    unknown = [m for m in wholes if m.subject is Subject.UNKNOWN]
     chosen = _sum_of_the_rest(wholes) or _headline(wholes)
-    if chosen is None or chosen not in unknown or cues.REFUSAL.search(reply.prose):
+    if chosen is None or chosen.subject is not Subject.SYNONYM or cues.REFUSAL.search(reply.prose):
         return None
     names_the_object = reply.question.nouns & set(map(stem, words_in(reply.prose[: chosen.start])))
     is_one_of_several = re.match(r"[a-z ]*(?:,| and) an? ", chosen.after)
-    if names_the_object or is_one_of_several or _is_added_to(chosen, mentions, reply):
+    is_a_part = _is_added_to(chosen, mentions, reply) or _leaves_some_out(chosen, reply)
+    if names_the_object or is_one_of_several or is_a_part:
         return None
     return _found(reply, chosen, is_certain=False)
 
@@ -171,10 +180,10 @@ def _totals(reply: Reply) -> list[Mention]:
     totals = [
         mention
         for mention in reply.mentions
-        if (mention.subject in _MAY_BE_THE_OBJECT or (mention.subject is Subject.UNKNOWN and not is_named))
+        if (mention.subject in _MAY_BE_THE_OBJECT or (mention.subject is Subject.SYNONYM and not is_named))
         and (cues.TOTAL_BEFORE.search(mention.before) or cues.TOTAL_AFTER.match(mention.after))
         and not mention.is_share
-        and not re.search(rf"(?:{cues.PLACE.pattern})(?: [a-z0-9]+)? (?:sub)?total\W*$", mention.before)
+        and not cues.SUBTOTAL_BEFORE.search(mention.before)
     ]
     # "8 shapes in total, and 3 circles" is no total of circles.
     if is_named:
@@ -249,7 +258,7 @@ def _is_added_to(chosen: Mention, mentions: Sequence[Mention], reply: Reply) -> 
         return True
     index = mentions.index(chosen)
     for mention in mentions[index + 1 :]:
-        if cues.EXTRA_AFTER.match(mention.after) and mention.subject is not Subject.UNKNOWN:
+        if cues.EXTRA_AFTER.match(mention.after) and mention.subject not in _OTHER_NOUNS:
             return not re.match(r" (?:others?|fewer|less)\b| more than", mention.after)
     for following in mentions[index + 1 : index + 2]:
         is_joined = re.fullmatch(
@@ -276,38 +285,37 @@ def _is_part_of_something_else(chosen: Mention, reply: Reply) -> bool:
     return (
         _is_detail(chosen)
         and any(
-            m.subject is Subject.UNKNOWN and m.start < chosen.start and (m.value or 0) > (chosen.value or 0)
+            m.subject in _OTHER_NOUNS and m.start < chosen.start and (m.value or 0) > (chosen.value or 0)
             for m in reply.mentions
         )
         and not chosen.terms
     )
 
 
-def _is_cut(reply: Reply, mention: Mention) -> bool:
-    """Whether the budget ended the reply where the number could still go on."""
-    rest = reply.prose[mention.end :].strip(" ")
-    is_digits = reply.prose[mention.end - 1].isdigit()
-    may_go_on = ("", "-", ",", "or", "to", "+", "and") if is_digits else ("", "-", "or", "to", "and")
-    is_closed = reply.text[mention.end :].lstrip(" ").startswith(("**", "<", "$"))
-    return reply.cut_off and rest in may_go_on and not is_closed
+def _leaves_some_out(chosen: Mention, reply: Reply) -> bool:
+    """Whether the reply speaks of further objects without a number: "two girls and a man", "the rest"."""
+    names = names_for(reply.question.nouns)
+    is_broken_down = re.match(r"[a-z ]*[:(]", chosen.after)
+    if chosen.subject in (Subject.VARIETY, Subject.SYNONYM) and not is_broken_down:
+        around = f"{chosen.before}. {chosen.after}"
+        if any(names & set(map(stem, words_in(phrase))) for phrase in _ONE_MORE.findall(around)):
+            return True
+    predicate = re.match(r"(?: [a-z]+){0,2}? (?:is|are) ([a-z]+)", chosen.after)
+    if not predicate or stem(predicate[1]) in reply.question.terms | FILLER_WORDS | FUNCTION_WORDS:
+        return False
+    vague = " ".join(cues.VAGUE_BEFORE.findall(chosen.before))
+    return bool(cues.REST_AFTER.match(chosen.after) or names & set(map(stem, words_in(vague))))
+
+
+def _is_a_pronoun(mention: Mention, reply: Reply) -> bool:
+    is_bare_one = reply.prose[mention.start : mention.end] == "one" and mention.subject is Subject.UNNAMED
+    return is_bare_one and not cues.COUNTING_BEFORE.search(mention.before)
 
 
 def _found(reply: Reply, mention: Mention, *, is_certain: bool = True) -> Found:
-    """A number that no word marks as the result may, in a cut-off reply, be the first of several."""
-    if mention.value is None or _is_cut(reply, mention):
+    """`is_certain` says that some word marks the number as the result."""
+    if mention.value is None or is_cut(reply, mention):
         return Found()
-    if reply.cut_off and not is_certain:
-        is_finished = _CLAUSE_ENDS.search(mention.after) or re.match(
-            r" [a-z ]+s (?:arranged|scattered)", mention.after
-        )
-        is_a_step = mention.before.rstrip().endswith("=") and not re.match(r"[a-z ]*\.", mention.after)
-        goes_on = re.search(
-            r"\b(?:then|next|also|another|now|let me|let's|plus)\b", reply.prose[mention.end :]
-        )
-        is_partial = mention.is_placed or (
-            goes_on and not re.match(r"[a-z ]*(?:image|picture|photo)", mention.after)
-        )
-        is_located = re.match(r"(?: [a-z]+){1,3} (?:at|near)\b", mention.after)
-        if is_partial or is_located or is_a_step or not is_finished:
-            return Found()
+    if not is_certain and may_be_a_part(reply, mention):
+        return Found()
     return Found(mention.value, (mention.start, mention.end))

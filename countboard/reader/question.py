@@ -10,6 +10,7 @@ from countboard.reader.vocabulary import FILLER_WORDS, FUNCTION_WORDS, is_plural
 _ASKS = re.compile(r"\b(?:how many|number of|count(?: all)?(?: of)? the|count all)\b([^?.\n]{1,200})")
 _ASKS_IN_CHINESE = re.compile(rf"(?:几|多少)[{MEASURE_WORDS}]?([一-鿿]{{1,12}})")
 _OPTION = re.compile(r"(?<![a-z])([a-l])[.):] {0,3}([0-9]{1,9})\b")
+_AFTER_AN_ECHOED_HINT = r"(?=\s*+(?:how many|[0-9]++\.?\s*+(?:<|\Z)))"
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?<!e\.g\.)\s|\n")
 
 
@@ -63,11 +64,16 @@ def _noun_phrase(phrase: str) -> set[str]:
 
 
 def _echoes(prompt: str, asked_at: int) -> tuple[re.Pattern[str], ...]:
-    """A hint is an echo only when the question follows it. On its own, the model has adopted it."""
+    """A hint is an echo only if a question or a bare number follows. Alone, the model has adopted it."""
     first, *others = _SENTENCE_END.split(prompt[asked_at:])
     parts = [prompt, prompt[:asked_at] + first, *others]
     if "?" in first:
         parts.append(first)
-    return tuple(
-        re.compile(r"\s++".join(map(re.escape, part.split()))) for part in parts if len(part.split()) > 2
-    )
+    patterns = [_spaced(part) for part in parts if len(part.split()) > 2]
+    if len(prompt[:asked_at].split()) > 2:
+        patterns.append(_spaced(prompt[:asked_at]) + _AFTER_AN_ECHOED_HINT)
+    return tuple(map(re.compile, patterns))
+
+
+def _spaced(text: str) -> str:
+    return r"\s++".join(map(re.escape, text.split()))

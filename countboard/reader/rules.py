@@ -14,7 +14,7 @@ _ERROR = re.compile(
     r"|request (?:failed|timed))"
     r"|[\[{\" ]{0,4}(?:[a-z.]{0,40}|api |internal server )(?:error|exception)\b|http[ /]"
     r"|[45][0-9]{2}:? (?:bad |internal |too many|service |not found|unauthori|forbidden|gateway|client "
-    r"|server ))"
+    r"|server )|.{0,120}\b(?:timed out|connection (?:refused|reset|aborted)))"
 )
 _MARKS = (
     re.compile(r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{[^{}]{0,80}\}){0,80})\}"),

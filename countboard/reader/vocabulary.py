@@ -50,7 +50,7 @@ FUNCTION_WORDS = frozenset(
     and or but so because since though although while if then than when where which who whom whose what
     not no all each both any also only just now again too altogether overall total plus minus times
     appear appears seem seems look looks remain remains make makes equals gives sit sits stand stands
-    lie lies face exactly maybe perhaps probably rather instead unless after based given
+    lie lies face fits exactly maybe perhaps probably rather instead unless after based given
     """)
 )
 PICTURE_NOUNS = _stems("image picture photo photograph scene canvas frame")
@@ -68,3 +68,58 @@ GROUP_NOUNS = _stems("""
 """)
 """What is counted when a reply describes a layout."""
 COLOURS = _stems("red orange yellow green blue purple pink brown black white grey gray cyan magenta")
+_CATEGORIES = GENERIC_NOUNS | _stems("""
+    pieces units elements figures animals creatures pets fruits vegetables vehicles tools utensils toys
+""")
+"""Nouns so broad that they may stand for any other."""
+_SYNONYMS = tuple(
+    map(
+        _stems,
+        (
+            "circles dots spots discs disks points balls spheres",
+            "squares rectangles boxes blocks cubes",
+            "bicycles bikes",
+            "motorcycles motorbikes bikes",
+            "airplanes aeroplanes aircraft jets",
+            "boats ships vessels",
+            "cars automobiles",
+            "cups mugs",
+            "sofas couches",
+            "televisions tvs",
+            "donuts doughnuts",
+            "cows cattle",
+        ),
+    )
+)
+_KINDS = {
+    **dict.fromkeys(
+        _stems("people humans"),
+        _stems("""
+            people humans individuals men women children boys girls adults babies ladies guys players
+            students workers friends
+        """),
+    ),
+    "child": _stems("boys girls babies toddlers"),
+    "bird": _stems("ducks geese swans gulls seagulls pigeons crows sparrows parrots owls"),
+    "flower": _stems("roses tulips daisies blossoms blooms"),
+    "dog": _stems("puppies"),
+    "cat": _stems("kittens"),
+}
+
+
+def names_for(nouns: frozenset[str]) -> frozenset[str]:
+    """The nouns, with their synonyms and kinds: a girl is a person, but a person need not be a girl."""
+    synonyms = [family for family in _SYNONYMS if family & nouns]
+    return (nouns - COLOURS).union(*synonyms, *(_KINDS.get(noun, ()) for noun in nouns))
+
+
+def may_name(words: frozenset[str], nouns: frozenset[str]) -> bool:
+    """Whether a reply's noun phrase may mean the question's nouns. All are stems."""
+    if not nouns or (words | nouns) & _CATEGORIES or words & (names_for(nouns) - nouns):
+        return True
+    # A compound names a kind of its last part: a sailboat is a boat.
+    return any(
+        word != noun and min(len(word), len(noun)) > 3 and (word.endswith(noun) or noun.endswith(word))
+        for word in words
+        for noun in nouns
+    )
