@@ -42,5 +42,5 @@ def _report(verb: str, transfer: "Transfer") -> None:
     for note in transfer.notes:
         typer.echo(f"Note: {note}", err=True)
     moved = transfer.catalogue
-    pages, models, scores = map(len, (moved.benchmarks, moved.models, moved.scores))
+    pages, models, scores = len(moved.benchmarks), len(moved.models), len(moved.scores)
     print(f"{verb} benchmarks: {pages}, models: {models}, reported scores: {scores}")

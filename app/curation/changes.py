@@ -37,7 +37,7 @@ class ScoreChange(Strict):
     value: float = Field(default_factory=float, allow_inf_nan=False)
     date: ScoreDate = Field(default_factory=str)
     source_url: SourceLink = Field(default_factory=str)
-    read_in: Literal["source", "copy"] = Field(default_factory=lambda: "source")
+    read_in: Literal["source", "copy"] = "source"
 
 
 class TrackChange(Strict):

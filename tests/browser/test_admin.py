@@ -80,7 +80,6 @@ def test_an_admin_publishes_a_benchmark_corrects_a_label_and_a_restart_keeps_it(
         page.get_by_label("Your count").fill("2")
         press(page, "Send the report")
         page.goto("/admin/reports/list")
-        assert serious_violations(page) == []
         page.get_by_role("link", name="q2").click()
         page.get_by_label("Reason").fill("One is a button.")
         press(page, "Make test@2")

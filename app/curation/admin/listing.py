@@ -58,7 +58,7 @@ class Listing(BaseModelView):
     def _matching(self, words: str | None) -> Select[Any]:
         """Every word must be in one of the searched columns."""
         query = self.query
-        for word in (words or "").split()[:10]:
+        for word in database.storable(words or "").split()[:10]:
             query = query.where(
                 or_(*(column.icontains(word[:200], autoescape=True) for column in self.search))
             )
