@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import RedirectResponse
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -12,7 +11,7 @@ from app.benchmarks import service as benchmarks
 from app.benchmarks.tables import Benchmark, ReportedScore
 from app.exports import markdown_text, structured_data, top_scores
 from app.pages import board, commands, overview, samples
-from app.pages.rendering import render
+from app.pages.rendering import moved, render
 from app.tracks import service as tracks
 from app.web.api import PREFIX
 from app.web.dependencies import BaseUrl, Database, Viewer
@@ -28,7 +27,7 @@ def benchmarks_page(request: Request, db: Database, viewer: Viewer) -> Response:
 
 @router.get("/{slug}")
 def benchmark_by_slug(slug: str, request: Request, db: Database, viewer: Viewer) -> Response:
-    return _moved(request, benchmarks.find_benchmark(db, slug, viewer))
+    return moved(request, benchmarks.find_benchmark(db, slug, viewer).path)
 
 
 @router.get("/{publisher}/{slug}")
@@ -43,7 +42,7 @@ def benchmark_page(
 ) -> Response:
     benchmark = benchmarks.find_benchmark(db, slug, viewer)
     if (publisher, slug) != (benchmark.publisher, benchmark.slug):
-        return _moved(request, benchmark)
+        return moved(request, benchmark.path)
     content = top_scores.content_of(db, benchmark)
     current = tracks.current_tracks(db, benchmark)
     address = query.track or benchmark.default_track or (current[0].name if current else None)
@@ -67,11 +66,6 @@ def benchmark_page(
         description=content.summary or markdown_text.plain(content.quick_answer),
         json_url=f"{PREFIX}/benchmarks/{benchmark.slug}",
     )
-
-
-def _moved(request: Request, benchmark: Benchmark) -> Response:
-    # Not permanent: an admin may give the old slug back, and a browser would then loop.
-    return RedirectResponse(benchmark.path + (f"?{request.url.query}" if request.url.query else ""), 307)
 
 
 def _by_protocol(db: Session, benchmark: Benchmark) -> list[list[ReportedScore]]:

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import RedirectResponse
 from sqlalchemy import ColumnElement, func, or_, select
 
 from app.accounts.tables import User
@@ -14,7 +13,7 @@ from app.exports import markdown_text
 from app.models import service as models
 from app.models.tables import Model
 from app.pages.pager import Paged, Search
-from app.pages.rendering import render
+from app.pages.rendering import moved, render
 from app.runs import access
 from app.runs.tables import Run
 from app.tracks.tables import Track
@@ -69,7 +68,7 @@ def model_page(
 ) -> Response:
     model = models.find_model(db, f"{organization}/{name}", viewer)
     if model.name != f"{organization}/{name}":
-        return RedirectResponse(model.path, 307)
+        return moved(request, model.path)
     standings = select(Standing).join(Run).where(Run.model_id == model.id, _on_a_board(viewer))
     results = db.scalars(standings.order_by(Standing.track_id, Standing.place).limit(MOST_RESULTS)).all()
     reported = select(ReportedScore).where(ReportedScore.model_id == model.id, _cited(viewer))

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 import nh3
 from fastapi import Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
@@ -82,6 +82,12 @@ environment.filters |= {
     "label": wording.label,
     "fact": wording.fact,
 }
+
+
+def moved(request: Request, path: str) -> Response:
+    """A redirect that browsers do not keep: an admin may give an old name back, and they would loop."""
+    query = f"?{request.url.query}" if request.url.query else ""
+    return RedirectResponse(path + query, 301, {"Cache-Control": "no-cache"})
 
 
 def render(request: Request, template: str, *, status: int = 200, **context: Any) -> Response:
