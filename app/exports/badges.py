@@ -1,17 +1,20 @@
 """What a badge says."""
 
+import contextlib
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from app.accounts.tables import User
 from app.benchmarks.content import Content
 from app.benchmarks.tables import Benchmark
 from app.boards import service as boards
 from app.boards.tables import Standing
 from app.exports import eligibility, top_scores
 from app.exports.links import Fact, Measure
-from app.models.tables import Model
+from app.models import service as models
+from app.problems import NotFound
 from app.runs.tables import Evidence, Run
 from app.tracks.tables import Track
 
@@ -37,11 +40,13 @@ def of_benchmark(db: Session, benchmark: Benchmark, fact: Fact) -> Badge:
     return Badge(fact, value, GREY if value == "unknown" else BLUE)
 
 
-def of_model(db: Session, track: Track, model: str, measure: Measure) -> Badge:
+def of_model(db: Session, track: Track, name: str, measure: Measure, viewer: User | None) -> Badge:
     """The model's highest row. An unknown model has no result, just as a private one has."""
     label = f"{_short(track.benchmark.name)} {track.name}" + (" rank" if measure == "rank" else "")
-    rows = boards.standings(track).where(Standing.run.has(Run.model.has(Model.key == model.lower())))
-    row = db.scalar(rows.limit(1))
+    row = None
+    with contextlib.suppress(NotFound):
+        model = models.find_model(db, name, viewer)
+        row = db.scalar(boards.standings(track).where(Standing.run.has(Run.model_id == model.id)).limit(1))
     if row is None:
         return Badge(label, "no result", GREY)
     message = _accuracy(row.run) if measure == "score" else f"{row.rank} of {_rivals(db, row)}"

@@ -10,7 +10,7 @@ from app.exports import api, badge_drawing, badges, feeds, links
 from app.exports.links import BadgeForm, Fact, Measure
 from app.tracks.api import VisibleTrack
 from app.web.api import add_api
-from app.web.dependencies import BaseUrl, Database
+from app.web.dependencies import BaseUrl, Database, Viewer
 
 router = APIRouter(include_in_schema=False)
 
@@ -54,8 +54,9 @@ def model_badge(
     measure: Measure,
     form: BadgeForm,
     db: Database,
+    viewer: Viewer,
 ) -> Response:
-    badge = badges.of_model(db, found, f"{organization}/{name}", measure)
+    badge = badges.of_model(db, found, f"{organization}/{name}", measure, viewer)
     return _badge(request, badge, form, public=found.benchmark.published)
 
 

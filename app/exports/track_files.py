@@ -2,6 +2,7 @@
 
 import io
 import json
+import stat
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -37,26 +38,34 @@ class _Outbox(io.RawIOBase):
 def as_zip(track: Track) -> Iterator[bytes]:
     """The files of `countboard dataset export`, with a prompt on every line of `metadata.jsonl`."""
     outbox = _Outbox()
-    # Images are compressed already. They are deflated at level 0, not stored, because some readers refuse
-    # a stored entry whose size follows its data.
     with (
         tempfile.TemporaryFile() as metadata,
-        zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive,
+        zipfile.ZipFile(outbox, "w") as archive,
     ):
         for item, file_name, image in export.lay_out(images.with_files(paged_reading.items(track))):
             line = export.metadata_line(item, file_name) | {"prompt": item.prompt}
             metadata.write(json.dumps(line).encode() + b"\n")
             if image is not None:
-                archive.writestr(file_name, image)
+                # Images are compressed already.
+                archive.writestr(_entry(track, file_name), image, compresslevel=0)
                 yield outbox.take()
-        entry = zipfile.ZipInfo("metadata.jsonl", track.created_at.timetuple()[:6])
-        entry.compress_type, entry.file_size = zipfile.ZIP_DEFLATED, metadata.tell()
+        entry = _entry(track, "metadata.jsonl")
+        entry.file_size = metadata.tell()
         metadata.seek(0)
         with archive.open(entry, "w") as member:
             while chunk := metadata.read(_CHUNK_BYTES):
                 member.write(chunk)
                 yield outbox.take()
     yield outbox.take()
+
+
+def _entry(track: Track, file_name: str) -> zipfile.ZipInfo:
+    """It has the track's date, so that every download is the same file."""
+    entry = zipfile.ZipInfo(file_name, track.created_at.timetuple()[:6])
+    # Some readers refuse a stored entry whose size follows its data, as it must in a stream.
+    entry.compress_type = zipfile.ZIP_DEFLATED
+    entry.external_attr = (stat.S_IFREG | 0o644) << 16
+    return entry
 
 
 def as_batch(track: Track, model: str) -> Iterator[str]:

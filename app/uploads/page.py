@@ -1,7 +1,7 @@
 """The submit page."""
 
 import secrets
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -90,10 +90,10 @@ def _page(
     **context: Any,
 ) -> Response:
     answerable = chosen if chosen in choices.replies else choices.first
-    commands: Mapping[str, example_commands.Commands | None] = {
-        "hub": chosen and example_commands.for_hub(chosen, base_url),
-        "endpoint": answerable and example_commands.for_endpoint(answerable, base_url),
-        "upload": answerable and example_commands.for_upload(answerable, base_url),
+    commands = {
+        "hub": example_commands.for_hub(chosen, base_url) if chosen else None,
+        "endpoint": example_commands.for_endpoint(answerable, base_url) if answerable else None,
+        "upload": example_commands.for_upload(answerable, base_url) if answerable else None,
     }
     return render(
         request,

@@ -1,7 +1,6 @@
 """Turning a file of replies into a finished run."""
 
 import hashlib
-import shutil
 import tempfile
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -24,6 +23,7 @@ from app.tracks import service as tracks
 from app.tracks.tables import Track
 from countboard.errors import FileProblem
 from countboard.items import Item
+from countboard.limits import MB
 from countboard.replies import Match, UploadReport, match_replies, read_replies
 
 KIND = "upload"
@@ -90,16 +90,18 @@ def _examine(db: Session, upload: Upload, user: User | None) -> _Examined:
     models.check_name(upload.model)
     if upload.model.lower().startswith("baseline/"):
         raise Invalid("The names baseline/... are for our own baselines. Choose another.", field="model")
+    checksum = hashlib.sha256()
     with tempfile.NamedTemporaryFile() as copy:
-        shutil.copyfileobj(upload.file, copy)
-        copy.seek(0)
-        sha256 = hashlib.file_digest(copy.file, "sha256").hexdigest()  # type: ignore[arg-type]
+        while chunk := upload.file.read(MB):
+            checksum.update(chunk)
+            copy.write(chunk)
+        copy.flush()
         try:
             replies = read_replies(Path(copy.name), upload.file_name)
         except FileProblem as problem:
             raise Invalid(str(problem), field="file") from problem
     items = list(tracks.items_of(db, track))
-    return _Examined(track, items, match_replies(replies, items), sha256)
+    return _Examined(track, items, match_replies(replies, items), checksum.hexdigest())
 
 
 def _require_uploadable(track: Track) -> None:

@@ -23,7 +23,7 @@ class Ending:
 
 
 class Gateway(QuietHandler):
-    """Stands before the site as a proxy does. Each of the server's `faults` replaces one answer about a run."""
+    """A proxy for the site. Each of the server's `faults` replaces one answer about a run."""
 
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))

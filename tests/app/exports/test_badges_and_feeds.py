@@ -34,6 +34,15 @@ def test_another_prompt_is_marked_on_the_badge(client, things, alice):
     assert message(client, "test/acme/counter/score") == "50.0% (uploaded, other prompt)"
 
 
+def test_a_pasted_badge_outlives_a_merge_of_its_model(client, things, alice, admin):
+    uploaded(client, alice, 9, model="acme/old")
+    uploaded(client, alice, 8, model="acme/new", private=True)
+    client.post("/api/v1/models/acme/old/merge", json={"into": "acme/new"}, headers=admin).raise_for_status()
+    assert (
+        message(client, "test/acme/old/score") == message(client, "test/acme/new/score") == "90.0% (uploaded)"
+    )
+
+
 def test_a_private_run_has_the_badge_of_an_unknown_model(client, things, alice):
     uploaded(client, alice, 9, private=True)
     assert message(client, "test/acme/counter/score") == message(client, "test/no/one/score") == "no result"

@@ -40,7 +40,8 @@ def test_only_a_verified_model_sets_the_top_score(client, db, things, alice, end
     verified(client, db, alice, 1, "acme/worse")
     best = verified(client, db, alice, 2, "acme/better")
     assert top_scores.sentences(db, things.benchmark) == (
-        f"The best verified run on the test track is [acme/better](/runs/{best['id']}), with 20.0% accuracy (2 of 10)."
+        f"The best verified run on the test track is [acme/better](/runs/{best['id']}), "
+        "with 20.0% accuracy (2 of 10)."
     )
     verified(client, db, alice, 2, "acme/equal")
     assert top_scores.sentences(db, things.benchmark).endswith("Another run has the same score.")
