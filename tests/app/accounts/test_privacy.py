@@ -191,7 +191,8 @@ def test_every_route_has_a_rule(application):
     lines = "".join(f'\n    "{route}": Rule(WHO),' for route in sorted(routes - RULES.keys()))
     if lines:
         pytest.fail(f"Say who may use these routes, in tests/support/route_rules.py:{lines}", pytrace=False)
-    assert not RULES.keys() - routes, "These rules in tests/support/route_rules.py name no route."
+    if stale := sorted(RULES.keys() - routes):
+        pytest.fail(f"These rules in tests/support/route_rules.py name no route: {stale}", pytrace=False)
     assert set(ADMIN_LISTS) == {view.key for view in application.state.admin._model_views}
 
 
