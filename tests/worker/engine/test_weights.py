@@ -39,7 +39,7 @@ def test_only_the_needed_files_of_the_pinned_commit_are_fetched(hub, fetch):
 
     folder = fetch(commit=commit)
 
-    assert sorted(path.name for path in folder.iterdir()) == needed
+    assert sorted(path.name for path in folder.iterdir()) == [".countboard", *needed]
     assert (folder / "config.json").read_text() == "pinned"
     assert {request.token for request in hub.requests} == {None}
 
