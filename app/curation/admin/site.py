@@ -62,11 +62,11 @@ class AdminFrame:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
-        if not f"{path}/".startswith("/admin/") or path.startswith(_STATIC):
+        if not f"{path}/".startswith("/admin/"):
             return await self.app(scope, receive, send)
 
         async def with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
+            if message["type"] == "http.response.start" and not path.startswith(_STATIC):
                 MutableHeaders(scope=message).update(
                     {"Content-Security-Policy": POLICY, "Cache-Control": "no-store"}
                 )

@@ -225,3 +225,8 @@ def test_the_audit_log_lists_the_newest_change_first(browser, curator):
         curator.patch(f"/benchmarks/{slug}", {"summary": "Edited"})
     listed = re.findall(r"<td>(gqa|tallyqa|refcoco)</td>", browser.get("/admin/audit/list").text)
     assert listed == ["refcoco", "tallyqa", "gqa"]
+
+
+def test_an_address_that_is_not_there_is_not_found(browser):
+    for path in ("static/none.css", "none", "none/list", "score/999999", "user/none", "model/no/ne"):
+        assert browser.get(f"/admin/{path}").status_code == 404, path
