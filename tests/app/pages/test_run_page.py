@@ -71,6 +71,14 @@ def test_a_detectors_boxes_are_drawn_over_the_image(client, db, things):
     assert box.attributes == {"x": "0.1", "y": "0.2", "width": "0.4", "height": "0.7"}
 
 
+def test_an_inspections_attention_is_drawn_over_the_image(client, db, things):
+    details = {"attention": {"heat": ["09", "30"], "on_objects": 0.5}}
+    run = store(db, things, "lab/a", right_up_to(1), details=details, control="inspection")
+    page = read(client, f"{run.path}?count=1")
+    assert len(page.all(".overlaid")[0].all("svg.heat-map")) == 1
+    assert any("diagnostics.css" in link.attributes["href"] for link in page.all("link"))
+
+
 def test_the_repeating_command_pins_the_weights(client, db, things):
     backend = {"kind": "transformers", "revision": "main", "processor": {"do_image_splitting": False}}
     run = store(db, things, "lab/a", right_up_to(3), backend=backend, commit="abc123", control="blind")
