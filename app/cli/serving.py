@@ -1,8 +1,11 @@
 """Commands that run the site and its workers."""
 
 import contextlib
+import shlex
+import shutil
 import signal
 import socket
+import sys
 import threading
 from typing import Annotated
 
@@ -45,7 +48,7 @@ def serve(
             threading.Thread(target=queue_demo, name="demo", daemon=True).start()
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"Countboard is at {address}", flush=True)
-        print("For an admin's API token: countboard token create --user admin --admin", flush=True)
+        print(f"To sign in as admin, open the link from: {_login_command(address)}", flush=True)
         server.run([listener])
 
 
@@ -71,6 +74,15 @@ def migrate() -> None:
     """Migrate the database and load the catalogue, then stop."""
     with site.opened():
         print("The database is up to date.")
+
+
+def _login_command(address: str) -> str:
+    """A command that works when pasted into another terminal with the same settings."""
+    from app.settings import settings
+
+    program = "countboard" if shutil.which("countboard") == sys.argv[0] else shlex.quote(sys.argv[0])
+    usual = settings().public_url or address.endswith(("//127.0.0.1:8000", "//0.0.0.0:8000"))
+    return f"{'' if usual else f'COUNTBOARD_PUBLIC_URL={address} '}{program} login --user admin --admin"
 
 
 def _end_on_signals() -> None:
