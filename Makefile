@@ -28,4 +28,6 @@ $(VENV)/.installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[models,images,dev]"
+# Tests read only its schemas, and its own requirements clash with ours.
+	$(BIN)/python -m pip install --no-deps --ignore-requires-python every-eval-ever==0.3.0
 	touch $@ $(VENV)/.installed

@@ -93,8 +93,11 @@ def _end_on_signals() -> None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise Invalid(
             f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
         ) from error
+    # asyncio sets this only on sockets of its own making. Without it, a kept-alive request waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

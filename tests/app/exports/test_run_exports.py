@@ -5,13 +5,13 @@ import json
 from pathlib import Path
 
 import jsonschema_rs
-import pytest
 from huggingface_hub import ModelCard
 
 from app.benchmarks.service import find_benchmark
 from app.exports import links
 from app.runs.tables import Run
 from app.tracks import service as tracks
+from tests.support.needs import missing
 from tests.support.scored_runs import evaluated, post_upload, replies, reply_file, uploaded
 
 AS_RESULTS = ("model-index.yaml", "every-eval-ever.json", "every-eval-ever-samples.jsonl")
@@ -107,7 +107,7 @@ def test_every_eval_ever_files_fit_the_packages_schemas(client, things, alice, e
     # The package's own requirements clash with ours, so it is no dependency. Only its data files are read.
     package = importlib.util.find_spec("every_eval_ever")
     if package is None:
-        pytest.skip("pip install --no-deps --ignore-requires-python every-eval-ever==0.3.0")
+        missing("every-eval-ever is not installed; `make test` installs it")
     folder = Path(package.origin).with_name("schemas")
     of_record, of_sample = (
         json.loads((folder / f"{name}.schema.json").read_text()) for name in ("eval", "instance_level_eval")
