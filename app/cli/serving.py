@@ -93,7 +93,9 @@ def _end_on_signals() -> None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise Invalid(
             f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."

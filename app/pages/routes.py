@@ -16,6 +16,7 @@ from app.pages import (
     run_page,
     thumbnails,
 )
+from app.pages.head_requests import HeadAsGet
 from app.pages.not_modified import NotModified
 from app.pages.page_cache import PageCache
 from app.pages.rendering import STATIC
@@ -47,4 +48,5 @@ def install(app: FastAPI) -> None:
     app.add_middleware(GZipMiddleware, compresslevel=5)
     app.add_middleware(PageCache)
     app.add_middleware(NotModified)
+    app.add_middleware(HeadAsGet)
     app.add_middleware(SecurityHeaders)
