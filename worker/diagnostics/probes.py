@@ -1,5 +1,6 @@
 """Linear probes for the count, and the principal components of a layer's states."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -46,9 +47,11 @@ def predict_held_out(states: NDArray[Any], counts: Counts, folds: Codes) -> tupl
         kernel = scaled @ scaled[~held].T
         labellings: Sequence[Counts] = [known, *(chance.permutation(known) for _ in range(SHUFFLES))]
         for row, labels in enumerate(labellings):
-            # Classes go in as text, or many rare counts are taken for a regression target.
-            probe = SVC(kernel="precomputed").fit(kernel[~held], labels.astype(str))
-            predicted[row, held] = probe.predict(kernel[held]).astype(np.int64)
+            with warnings.catch_warnings():
+                # Many rare counts look like a regression target, but the exact count is what is scored.
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                probe = SVC(kernel="precomputed").fit(kernel[~held], labels)
+            predicted[row, held] = probe.predict(kernel[held])
     return predicted[0], predicted[1:]
 
 

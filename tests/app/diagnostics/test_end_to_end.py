@@ -19,7 +19,7 @@ from worker import evaluation
 
 
 @pytest.fixture(autouse=True)
-def _serve_here(monkeypatch):
+def _serve_here(db, monkeypatch):
     """The worker's loop runs in this process, which spares importing torch again for each run."""
 
     def serve(db, run):
@@ -27,6 +27,7 @@ def _serve_here(monkeypatch):
         yield db.get_one(Run, run.id, populate_existing=True)
 
     monkeypatch.setattr(local, "serve", serve)
+    # The site is ready, and preparing it again would generate the large tracks.
     monkeypatch.setattr("app.startup.prepare", lambda: None)
 
 

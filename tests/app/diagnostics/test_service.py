@@ -129,7 +129,7 @@ def test_what_has_no_attention_is_refused(client, submit, alice, endpoint):
         assert (words in page, "un diagnostics" in page) == (True, False)
     body = {"benchmark": "things", "model": "acme/counter", "backend": backend | AMPLIFY}
     refused = client.post("/api/v1/runs", json=body, headers=alice)
-    assert (refused.status_code, "intervention" in refused.json()["detail"]) == (422, True)
+    assert (refused.status_code, "no intervention" in refused.json()["detail"]) == (422, True)
 
 
 def test_the_site_never_loads_an_operators_folder(client, db, submit, alice):

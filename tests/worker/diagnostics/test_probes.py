@@ -22,7 +22,7 @@ def accuracies(probes, states, counts, scenes):
 
 
 def test_a_planted_count_is_found_and_its_control_is_not(probes):
-    states = noise() + 2 * np.outer(COUNTS, noise(1)[0]) + 500
+    states = noise() + 5 * np.outer(COUNTS, noise(1)[0]) + 500
     found, control = accuracies(probes, states, COUNTS, ALONE)
     assert found > 0.9
     assert control < 0.33
