@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+_SCHEMES = {"database_url": ("postgres", "sqlite:///"), "broker_url": ("redis", "sqla+sqlite:///")}
 
 
 def _anchored(url: str) -> str:
@@ -45,6 +47,14 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().resolve()
+
+    @field_validator("database_url", "broker_url")
+    @classmethod
+    def _known_scheme(cls, url: str, info: ValidationInfo) -> str:
+        schemes = _SCHEMES[info.field_name or ""]
+        if url and not ("://" in url and url.startswith(schemes)):
+            raise ValueError(f"Give a URL that starts with {' or '.join(schemes)}")
+        return url
 
     @property
     def database(self) -> str:

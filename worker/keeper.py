@@ -63,7 +63,7 @@ class Keeper(threading.Thread):
             if shard.task not in tasks:
                 leases.abandon(db, leases.Lease.of(shard), "its process died, perhaps for want of memory")
             elif shard.progress_at and shard.progress_at < stalled:
-                cause = f"the model gave no answer for {settings().stall_seconds:g} seconds"
+                cause = f"no answer came for {settings().stall_seconds:g} seconds, downloads included"
                 leases.abandon(db, leases.Lease.of(shard), cause)
                 _kill(tasks[shard.task])
         self._kill_unwanted(tasks, {shard.task for shard in held})

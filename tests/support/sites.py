@@ -176,7 +176,8 @@ def all_items(client, url, **options):
     return items
 
 
-WAITING_BACKEND = {"PYTHONPATH": str(Path(__file__).with_name("waiting"))}
+_SEARCH_PATH = filter(None, [str(Path(__file__).with_name("waiting")), os.environ.get("PYTHONPATH")])
+WAITING_BACKEND = {"PYTHONPATH": os.pathsep.join(_SEARCH_PATH)}
 """The environment of a worker whose Hub models only wait. See waiting/sitecustomize.py."""
 
 

@@ -13,10 +13,10 @@ import random
 import sqlite3
 import subprocess
 import tempfile
-import threading
 import time
 import zlib
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
@@ -174,13 +174,13 @@ def freeze_worker_past_its_lease(site):
 
 
 def kill_web_during_a_submission(site):
-    sender = threading.Thread(target=site.submit, args=["baseline"])
-    sender.start()
-    time.sleep(site.random.uniform(0, 0.05))
-    site.web.process.kill()
-    site.web.process.wait()
-    site.web = site.start_web()
-    sender.join()
+    with ThreadPoolExecutor() as sender:
+        submission = sender.submit(site.submit, "baseline")
+        time.sleep(site.random.uniform(0, 0.05))
+        site.web.process.kill()
+        site.web.process.wait()
+        site.web = site.start_web()
+        submission.result()
 
 
 def lose_messages(site):

@@ -78,7 +78,7 @@ def test_stopping_the_site_hands_back_its_leases_and_leaves_no_process(client, d
 
 
 @pytest.mark.parametrize(
-    ("model", "cause"), [("lab/crashes", "process died"), ("lab/hangs", "no answer for 4 seconds")]
+    ("model", "cause"), [("lab/crashes", "process died"), ("lab/hangs", "no answer came for 4 seconds")]
 )
 def test_a_model_that_takes_its_worker_down_fails_and_the_queue_goes_on(
     site, client, db, submit, model, cause
