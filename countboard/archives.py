@@ -25,8 +25,6 @@ _READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile,
 _UTF8_NAME_FLAG = 0x800
 _INDEX_ENTRY = b"PK\x01\x02"
 _INDEX_BYTES_PER_MEMBER = 256
-MAX_DOCUMENT_MEMBERS = 10_000
-"""In a workbook or a zip of replies, folders and hidden files included."""
 
 
 @contextmanager
@@ -235,7 +233,7 @@ class Zip(Tree):
 
 def document_zip(stream: IO[bytes], label: str) -> Zip:
     """A workbook or a zip of replies. Anyone may send one, so its limits are lower than a dataset's."""
-    return Zip(stream, label, limit=limits.MAX_DOCUMENT_BYTES, most_members=MAX_DOCUMENT_MEMBERS)
+    return Zip(stream, label, limit=limits.MAX_DOCUMENT_BYTES, most_members=limits.MAX_DOCUMENT_MEMBERS)
 
 
 def is_zip(stream: IO[bytes]) -> bool:

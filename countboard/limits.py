@@ -7,11 +7,15 @@ MAX_COUNT = 1_000_000_000
 MAX_REPLY_CHARACTERS = 1_000_000
 MAX_JSON_BODY_BYTES = 1 * MB
 MAX_UPLOAD_BYTES = 100 * MB
+MAX_IMAGE_UPLOAD_BYTES = 2048 * MB
+"""A zip of generated images, from a known user. It has room for 768 PNG files of 1024 x 1024 pixels."""
+MAX_UPLOADED_IMAGES = 100_000
 MAX_ARCHIVE_BYTES = 20 * 1024 * MB
 """What a dataset archive may unpack to."""
 MAX_IMAGE_BYTES = 50 * MB
 MAX_IMAGE_PIXELS = 128_000_000
-MAX_ROWS = 500_000
+MAX_ROWS = 700_000
+"""It has room for the 640,000 prompts of NumBench."""
 MAX_ID_CHARACTERS = 200
 MAX_PAGE_SIZE = 1000
 MAX_BREAKDOWN_COUNTS = 200
@@ -37,3 +41,9 @@ MAX_LINES = 5_000_000
 """Of a text file, blank lines and the lines inside a cell included."""
 MAX_PARSED_VALUES = 5_000_000
 """In one JSON value, CSV row or sheet. Empty values cost little to send and much memory to hold."""
+MAX_DOCUMENT_MEMBERS = 10_000
+"""In a workbook or a zip of replies, folders and hidden files included."""
+MAX_CATEGORIES = 10_000
+"""In a list of categories for NumBench's prompts."""
+MAX_OPEN_REPORTS = 200
+"""For each user, so that no one can bury the admins' list."""

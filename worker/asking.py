@@ -3,14 +3,16 @@
 import contextlib
 import functools
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 
 from PIL import Image
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from app.database import Document
+from app.numbench import answers as paintings
+from app.numbench import prompts, uploads
 from app.queue import leases
 from app.runs import answers
 from app.runs.backends import CONTROLS, HUB_KINDS
@@ -20,21 +22,20 @@ from app.tracks import service as tracks
 from app.tracks.tables import StoredItem
 from countboard.generators import object_mask
 from countboard.items import Item, digest
-from worker.backends.base import Backend, Query
+from worker.backends.base import Backend, Query, Reply
+from worker.painters.base import orders_for
 
 BLANK_SIZE = (512, 512)
 """The same for every item, as a photo's shape could hint at its count."""
 
 _SECONDS_BETWEEN_WRITES = 0.25
 
+Work = tuple[list[Query], Callable[[Reply], Document]]
+"""What is left to ask in a shard, and how a reply becomes the columns of an answer."""
+
 
 def answer_shard(db: Session, run: Run, lease: leases.Lease, backend: Backend) -> None:
-    items = _unanswered(db, run, lease)
-    queries = {position: _query(run, position, item) for position, item in items.items()}
-    keys = _reuse_keys(run, backend, queries)
-    reused = _reusable(db, run, keys)
-    leases.store(db, lease, [answers.scored_again(old, at, items[at]) for at, old in reused.items()])
-
+    asked, scored = _prompts(db, run, lease) if run.track.paints else _questions(db, run, lease, backend)
     pending: list[Document] = []
     written_at = time.monotonic()
 
@@ -44,13 +45,10 @@ def answer_shard(db: Session, run: Run, lease: leases.Lease, backend: Backend) -
         since, written_at = written_at, time.monotonic()
         leases.store(db, lease, rows, written_at - since)
 
-    asked = [query for position, query in queries.items() if position not in reused]
     try:
         with contextlib.closing(backend.answer(asked)) as replies:
             for reply in replies:
-                at = reply.position
-                facts = {"cut_off": reply.cut_off, "details": reply.details, "reuse_key": keys.get(at)}
-                pending.append(answers.scored(at, items[at], reply.text, **facts) | {"states": reply.states})
+                pending.append(scored(reply))
                 if time.monotonic() - written_at >= _SECONDS_BETWEEN_WRITES:
                     write()
     finally:
@@ -60,13 +58,57 @@ def answer_shard(db: Session, run: Run, lease: leases.Lease, backend: Backend) -
     leases.record_provenance(db, lease, dict(backend.provenance()))
 
 
-def _unanswered(db: Session, run: Run, lease: leases.Lease) -> dict[int, Item]:
-    last = lease.stop - 1
-    answered = select(Answer.position).where(
-        Answer.run_id == run.id, Answer.position.between(lease.start, last)
+def _questions(db: Session, run: Run, lease: leases.Lease, backend: Backend) -> Work:
+    items = _unanswered(db, run, lease)
+    queries = {position: _query(run, position, item) for position, item in items.items()}
+    keys = _reuse_keys(run, backend, queries)
+    reused = _reusable(db, run, keys)
+    leases.store(db, lease, [answers.scored_again(old, at, items[at]) for at, old in reused.items()])
+
+    def scored(reply: Reply) -> Document:
+        at = reply.position
+        row = answers.scored(
+            at, items[at], reply.text, cut_off=reply.cut_off, details=reply.details, reuse_key=keys.get(at)
+        )
+        return row | {"states": reply.states}
+
+    return [query for position, query in queries.items() if position not in reused], scored
+
+
+def _prompts(db: Session, run: Run, lease: leases.Lease) -> Work:
+    answered = set(db.scalars(_answered(run, lease)))
+    asked = dict(enumerate(prompts.between(db, run.track, lease.start, lease.stop), lease.start))
+    uploaded = uploads.recorded(db, run, lease.start, lease.stop)
+    # This ends the transaction before the slow work, and stops here if the run ended while its judge loaded.
+    leases.store(db, lease, [])
+    queries = [
+        Query(
+            position=position,
+            prompt=prompt.text,
+            question=prompt.text,
+            object=None,
+            image_key="blank",
+            image=_blank,
+            orders=tuple(orders_for(prompt, uploaded.get(position))),
+            categories=tuple(prompt.categories),
+        )
+        for position, prompt in asked.items()
+        if position not in answered
+    ]
+    return queries, lambda reply: paintings.scored(
+        reply.position, asked[reply.position], reply.details["images"]
     )
+
+
+def _answered(run: Run, lease: leases.Lease) -> Select[int]:
+    within = Answer.position.between(lease.start, lease.stop - 1)
+    return select(Answer.position).where(Answer.run_id == run.id, within)
+
+
+def _unanswered(db: Session, run: Run, lease: leases.Lease) -> dict[int, Item]:
     rows = tracks.item_rows(run.track).where(
-        StoredItem.position.between(lease.start, last), StoredItem.position.not_in(answered)
+        StoredItem.position.between(lease.start, lease.stop - 1),
+        StoredItem.position.not_in(_answered(run, lease)),
     )
     return {row.position: row.item() for row in db.scalars(rows)}
 

@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 from app import secret_key
 from app.database import lock
 from app.models.hub import HubUnavailable
+from app.numbench import prompts
 from app.queue import schedule, shards
 from app.runs import entrants
 from app.runs import service as runs
 from app.runs.backends import CONTROLS, HUB_KINDS, parse_backend
-from app.runs.tables import Run
+from app.runs.tables import Evidence, Run
 from app.settings import settings
 from app.tracks import downloading
 from app.tracks import service as tracks
@@ -36,7 +37,26 @@ def prepare(db: Session, run: Run) -> None:
 
 
 def load_backend(db: Session, run: Run) -> Backend:
-    """Load the module of `worker.backends` that is named after the run's kind."""
+    """Load the module of `worker.backends` that is named after the run's kind, or else its track's form."""
+    if (run.kind in HUB_KINDS or run.track.paints) and importlib.util.find_spec("transformers") is None:
+        raise RunFailure(
+            "This worker cannot run models: Countboard was installed without its `models` extra. "
+            'In its checkout, run `pip install ".[models]"`, then resume the run.',
+            ours=True,
+        )
+    if run.track.paints:
+        from worker.backends import painting
+
+        categories = prompts.category_names(db, run.track)
+        db.commit()
+        setup = None if run.evidence == Evidence.UPLOADED else _setup(db, run)
+        return painting.load(setup, prompts.source_of(run.track).judge, categories)
+    module = "diagnostic" if run.control in CONTROLS else run.kind
+    backend: Backend = importlib.import_module(f"worker.backends.{module}").load(_setup(db, run))
+    return backend
+
+
+def _setup(db: Session, run: Run) -> Setup:
     setup = Setup(
         model=run.submitted_as,
         settings=parse_backend(run.backend),
@@ -50,12 +70,4 @@ def load_backend(db: Session, run: Run) -> Backend:
         label_counts=tracks.label_counts(db, run.track) if run.kind == "baseline" else {},
     )
     db.commit()
-    if run.kind in HUB_KINDS and importlib.util.find_spec("transformers") is None:
-        raise RunFailure(
-            "This worker cannot run models: Countboard was installed without its `models` extra. "
-            'In its checkout, run `pip install ".[models]"`, then resume the run.',
-            ours=True,
-        )
-    module = "diagnostic" if run.control in CONTROLS else run.kind
-    backend: Backend = importlib.import_module(f"worker.backends.{module}").load(setup)
-    return backend
+    return setup

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app import clock
 from app.accounts.tables import User
 from app.problems import Problem
-from app.runs.tables import ACTIVE, Evidence, Run, Status
+from app.runs.tables import ACTIVE, Run, Status
 from app.settings import settings
 
 DAY = timedelta(hours=24)
@@ -50,8 +50,8 @@ def admit(db: Session, user: User, run: Run) -> None:
     resumed = run.status in (Status.FAILED, Status.CANCELLED)
     if not resumed and not (today := daily(db, user)).left:
         raise _over_daily(db, user, today.limit)
-    # An upload is scored at once and takes no place in the queue.
-    if run.evidence != Evidence.UPLOADED and not (active := concurrent(db, user)).left:
+    # An upload of replies is scored at once and takes no place in the queue.
+    if run.queue != "upload" and not (active := concurrent(db, user)).left:
         raise OverQuota(
             f"Your quota of queued or running runs is {active.limit}, and you have {active.used}. "
             "Wait for one to end, cancel one, or ask an admin for a larger quota.",

@@ -58,12 +58,12 @@ def _limits_on(method: str, path: str) -> dict[str, int]:
 async def _caller(request: Request) -> str:
     """Only a credential that works names a caller. Otherwise each made-up token would start a new count."""
     has_credential = "authorization" in request.headers or cookies.SESSION in request.cookies
-    if has_credential and (user_id := await run_in_threadpool(_verified_user_id, request)):
+    if has_credential and (user_id := await run_in_threadpool(verified_user_id, request)):
         return f"user {user_id}"
     return _network_of(request.client.host if request.client else "")
 
 
-def _verified_user_id(request: Request) -> int | None:
+def verified_user_id(request: Request) -> int | None:
     scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
     try:
         with database.session() as db:

@@ -9,6 +9,7 @@ from app.tracks.api import VisibleTrack
 from app.web.dependencies import Database, Viewer
 from app.web.errors import documented
 from app.web.paging import Page, Paging
+from countboard.numbench.comparison import ScoreComparison
 from countboard.stats.anova import Effect
 from countboard.stats.paired import Comparison
 
@@ -30,7 +31,7 @@ def get_anova(found: VisibleTrack, db: Database, paging: Paging) -> Page[Effect]
 
 
 @router.get("/comparisons", responses=documented(409))
-def compare_runs(a: str, b: str, db: Database, viewer: Viewer) -> Comparison:
+def compare_runs(a: str, b: str, db: Database, viewer: Viewer) -> Comparison | ScoreComparison:
     """The paired test of two runs on one track."""
     first, second = access.find_run(db, a, viewer, field="a"), access.find_run(db, b, viewer, field="b")
     return boards.compare_runs(db, first, second)

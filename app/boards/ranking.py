@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,12 @@ from sqlalchemy.orm import Session
 
 from app.boards.tables import Standing
 from app.database import lock
+from app.numbench import prompts
+from app.numbench import results as paintings
 from app.runs.tables import Evidence, Run, Status
 from app.tracks.tables import StoredItem, Track
 from countboard.stats.rank_ranges import rank_ranges
+from countboard.stats.scenes import Labels
 
 
 def complete_and_public() -> ColumnElement[bool]:
@@ -20,7 +24,9 @@ def complete_and_public() -> ColumnElement[bool]:
     return complete & ~Run.private & ~Run.held & Run.unranked_reason.is_(None)
 
 
-def ranked_scenes(db: Session, track: Track) -> list[str]:
+def ranked_scenes(db: Session, track: Track) -> Labels:
+    if track.paints:
+        return prompts.scenes(db, track, track.item_count)
     ranked = select(StoredItem.scene).where(StoredItem.track_id == track.id, StoredItem.ranked)
     return list(db.scalars(ranked.order_by(StoredItem.position)))
 
@@ -31,15 +37,20 @@ def unpack(bits: Sequence[bytes | None], items: int) -> NDArray[np.bool_]:
     return np.unpackbits(packed, axis=1, count=items).astype(bool)
 
 
+def _scores(track: Track, stored: Sequence[bytes | None], items: int) -> NDArray[Any]:
+    return paintings.unpack(stored) if track.paints else unpack(stored, items)
+
+
 def rebuild(db: Session, track: Track) -> None:
     """Rank the latest run of each model and settings within its evidence level, without committing."""
     lock(db, track)
+    stored = Run.prompt_scores if track.paints else Run.correct_bits
     runs = db.execute(
-        select(Run.id, Run.evidence, Run.model_id, Run.settings_key, Run.user_id, Run.correct_bits)
+        select(Run.id, Run.evidence, Run.model_id, Run.settings_key, Run.user_id, stored.label("scores"))
         .where(Run.track_id == track.id, Run.control.is_(None), complete_and_public())
         .order_by(Run.finished_at, Run.id)
     ).all()
-    scenes = ranked_scenes(db, track)
+    scenes = ranked_scenes(db, track) if runs else []
     rows: list[dict[str, object]] = []
     for evidence in Evidence:
         # An unverified row is its submitter's claim, so no one else's run replaces it.
@@ -51,7 +62,7 @@ def rebuild(db: Session, track: Track) -> None:
         if not (latest := dict(keyed)):
             continue
         attempts = Counter(key for key, _ in keyed)
-        ranks = rank_ranges(unpack([run.correct_bits for run in latest.values()], len(scenes)), scenes)
+        ranks = rank_ranges(_scores(track, [run.scores for run in latest.values()], len(scenes)), scenes)
         for (key, run), rank in sorted(zip(latest.items(), ranks, strict=True), key=lambda row: row[1].rank):
             rows.append(
                 {

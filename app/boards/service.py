@@ -8,9 +8,12 @@ from sqlalchemy.orm import Session
 
 from app.boards import ranking
 from app.boards.tables import Standing
+from app.numbench import prompts
+from app.numbench import results as paintings
 from app.problems import Conflict, Invalid
 from app.runs.tables import Evidence, Run, Status
 from app.tracks.tables import StoredItem, Track
+from countboard.numbench.comparison import ScoreComparison, compare_scores
 from countboard.stats.anova import Effect, three_way_anova
 from countboard.stats.paired import Comparison, compare
 
@@ -63,7 +66,7 @@ def twins_of(db: Session, track: Track, runs: Sequence[Run]) -> dict[str, Twins]
     return twins
 
 
-def compare_runs(db: Session, a: Run, b: Run) -> Comparison:
+def compare_runs(db: Session, a: Run, b: Run) -> Comparison | ScoreComparison:
     """The paired test of two finished runs over their track's ranked items."""
     for field, run in (("a", a), ("b", b)):
         if run.status != Status.SUCCEEDED:
@@ -73,6 +76,9 @@ def compare_runs(db: Session, a: Run, b: Run) -> Comparison:
         raise Invalid(f"The runs answered different items: {names[0]} and {names[1]}.", field="b")
     if a.total != b.total or any(run.done != run.total for run in (a, b)):
         raise Invalid(f"The runs answered different numbers of items: {a.done} and {b.done}.", field="b")
+    if a.track.paints:
+        scores = paintings.unpack([a.prompt_scores, b.prompt_scores])
+        return compare_scores(scores[0], scores[1], prompts.scenes(db, a.track, a.total))
     scenes = ranking.ranked_scenes(db, a.track)[: (a.metrics or {})["total"]]
     correct = ranking.unpack([a.correct_bits, b.correct_bits], len(scenes))
     return compare(correct[0], correct[1], scenes)

@@ -1,17 +1,21 @@
 """Commands that move a track's items in and out."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from app.cli import site
+from app.cli import judging, site
 
 dataset = typer.Typer(help="Import, export and seal tracks.", no_args_is_help=True)
 
 TrackOption = Annotated[
     str | None, typer.Option(metavar="T", help="The benchmark's default track if left out.")
 ]
+
+
+def _file_option(description: str) -> Any:
+    return typer.Option(metavar="FILE", exists=True, dir_okay=False, help=description)
 
 
 @dataset.command("import")
@@ -40,13 +44,37 @@ def import_dataset(
     )
 
 
+@dataset.command("prompts")
+def make_prompt_track(
+    benchmark: str,
+    track: Annotated[str, typer.Option(metavar="T")],
+    design: Annotated[str | None, typer.Option(help="quick (the default), balanced-3200 or full.")] = None,
+    categories: Annotated[Path | None, _file_option("A table of category and plural.")] = None,
+    prompts: Annotated[Path | None, _file_option("A table of whole prompts, in place of a design.")] = None,
+    settings: judging.SettingsOption = None,
+) -> None:
+    """Make a track for image generators, with another judge, other categories or a list of prompts."""
+    from app.accounts.service import OPERATOR
+    from app.benchmarks.service import find_benchmark
+    from app.numbench import tracks
+
+    judge = judging.read_settings(settings)
+    with site.opened() as db:
+        found = find_benchmark(db, benchmark, OPERATOR)
+        made = tracks.make(
+            db, OPERATOR, found, track, judge, design=design, categories=categories, prompt_list=prompts
+        )
+    print(f"{found.slug} {made.address} has {made.item_count} prompts. Its page is {found.path}")
+
+
 @dataset.command("export")
 def export_dataset(
     benchmark: str,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     track: TrackOption = None,
 ) -> None:
-    """Write a track's images and metadata.jsonl."""
+    """Write a track's images and metadata.jsonl, or for image generators its prompts.jsonl."""
+    from app.numbench import prompts
     from app.tracks import downloading, images
     from app.tracks import service as tracks
     from countboard.datasets import write_dataset
@@ -55,8 +83,14 @@ def export_dataset(
         found = site.find_track(db, benchmark, track)
         if not found.ready and found.source["kind"] == "hub":
             downloading.download(db, found)
-        tracks.require_open(found)
-        written = write_dataset(folder, images.with_files(tracks.items_of(db, found)))
+        if found.paints and found.ready:
+            folder.mkdir(parents=True, exist_ok=True)
+            with (folder / "prompts.jsonl").open("x", encoding="utf-8") as file:
+                file.writelines(prompts.as_lines(found))
+            written = found.item_count
+        else:
+            tracks.require_open(found)
+            written = write_dataset(folder, images.with_files(tracks.items_of(db, found)))
     print(f"Wrote {written} items to {folder}")
 
 

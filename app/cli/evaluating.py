@@ -14,7 +14,6 @@ from app.problems import Conflict, Invalid
 
 if TYPE_CHECKING:
     from app.runs.schemas import RunView
-    from countboard.replies import UploadReport
 
 commands = typer.Typer()
 
@@ -108,31 +107,27 @@ def upload(
     token: TokenOption = None,
     private: PrivateOption = False,
 ) -> None:
-    """Score a file of a model's replies, and store it as a run."""
+    """Score a file of a model's replies, or a zip of a generator's images, and store it as a run."""
     from app.cli import remote, reporting
     from app.runs.schemas import RunView
-    from countboard.replies import UploadReport
 
     _check_private(private, server)
     fields = {"benchmark": benchmark, "track": track, "model": model, "private": private}
     if server is None:
-        result = _upload_here(file, fields, dry_run=dry_run)
-    else:
-        with remote.connect(server, token) as client:
-            remote.require_track(client, benchmark, track)
-            form = fields | {"dry_run": dry_run}
-            result = (
-                remote.upload(client, file, form, UploadReport)
-                if dry_run
-                else remote.upload(client, file, form, RunView)
-            )
-    if isinstance(result, UploadReport):
-        reporting.conclude_dry_run(result, as_json=as_json)
-    else:
-        reporting.conclude([reporting.follow([reporting.announce(result)], as_json=as_json)], as_json=as_json)
+        return _upload_here(file, fields, dry_run=dry_run, as_json=as_json)
+    with remote.connect(server, token) as client:
+        remote.require_track(client, benchmark, track)
+        if dry_run:
+            return reporting.conclude_dry_run(remote.dry_run(client, file, fields), as_json=as_json)
+        run = reporting.announce(remote.upload(client, file, fields, RunView))
+        with _at_interrupt("Stopped following. The run goes on there."):
+            finished = reporting.follow(remote.watch(client, run), as_json=as_json)
+    return reporting.conclude([finished], as_json=as_json)
 
 
-def _upload_here(file: Path, fields: dict[str, Any], *, dry_run: bool) -> "RunView | UploadReport":
+def _upload_here(file: Path, fields: dict[str, Any], *, dry_run: bool, as_json: bool) -> None:
+    from app.cli import reporting
+    from app.queue import local
     from app.runs.schemas import RunView
     from app.tracks import downloading
     from app.uploads import service as uploads
@@ -142,7 +137,13 @@ def _upload_here(file: Path, fields: dict[str, Any], *, dry_run: bool) -> "RunVi
         if not track.ready and track.source["kind"] == "hub":
             downloading.download(db, track)
         sent = uploads.Upload(file=stream, file_name=file.name, **fields)
-        return uploads.dry_run(db, sent, None) if dry_run else RunView.of(uploads.store(db, sent, None))
+        if dry_run:
+            return reporting.conclude_dry_run(uploads.dry_run(db, sent, None), as_json=as_json)
+        run = uploads.store(db, sent, None, local=True)
+        reporting.announce(RunView.of(run))
+        with _at_interrupt("Stopped."), contextlib.closing(local.serve(db, run)) as states:
+            finished = reporting.follow(map(RunView.of, states), as_json=as_json)
+    return reporting.conclude([finished], as_json=as_json)
 
 
 @commands.command()
@@ -153,10 +154,12 @@ def rescore(benchmark: str, track: TrackOption = None) -> None:
     from app.boards import ranking
     from app.runs import results
     from app.runs.tables import Run, Status
+    from app.tracks import service as tracks
     from countboard.reader import READER_VERSION
 
     with site.opened() as db:
         found = site.find_track(db, benchmark, track)
+        tracks.require_counting(found)
         if found.reader_version != READER_VERSION:
             raise Conflict(
                 f"{found.address} keeps the scores of reader {found.reader_version}. Use '{found.name}'."

@@ -45,7 +45,7 @@ def judge(
     except FileProblem as problem:
         raise FileProblem(f"{image.name}: {problem}") from problem
 
-    found = Count.model_validate_json(_ask_worker(_read_settings(settings), {"object": name}, data))
+    found = Count.model_validate_json(_ask_worker(read_settings(settings), {"object": name}, data))
     for model in found.abstained:
         typer.echo(f"Warning: {model} has no class {name!r}, so it took no part.", err=True)
     if as_json:
@@ -66,24 +66,16 @@ def calibrate(
     """Fit the judge's confidences and threshold to labelled boxes, and print its settings as JSON."""
     from countboard.numbench.labels import read_labelled
 
-    start = _read_settings(settings)
+    start = read_settings(settings)
     # Reading everything first finds a bad row before minutes go into the detectors.
     categories = sorted({category for labelled in read_labelled(folder) for category in labelled.boxes})
     print(_ask_worker(start, {"labelled": str(folder.resolve()), "categories": categories}))
 
 
-def _read_settings(path: Path | None) -> "JudgeSettings":
-    from countboard.errors import FileProblem
-    from countboard.numbench.judge_settings import DEFAULT_JUDGE, JudgeSettings
+def read_settings(path: Path | None) -> "JudgeSettings":
+    from countboard.numbench.judge_settings import DEFAULT_JUDGE, parse_judge
 
-    if path is None:
-        return DEFAULT_JUDGE
-    try:
-        # From bytes, `json` also reads the UTF-16 that PowerShell's `>` writes.
-        written = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise FileProblem(f"{path.name} is not JSON ({error}). Save what `calibrate` prints.") from error
-    return JudgeSettings.model_validate(written)
+    return DEFAULT_JUDGE if path is None else parse_judge(path.read_bytes(), path.name)
 
 
 def _ask_worker(settings: "JudgeSettings", request: dict[str, Any], image: bytes = b"") -> str:

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Generator
 from datetime import timedelta
-from typing import cast
 
 import typer
 from sqlalchemy import select
@@ -36,7 +35,7 @@ def evaluate(db: Session, submission: Submission) -> Generator[RunView, None, No
         for state in states:
             yield RunView.of(state)
     finally:
-        cast(Generator[Run, None, None], states).close()
+        states.close()
         # A stopped run would keep its key until the next sweep, and nothing may be running to sweep.
         if is_endpoint and run.active:
             with contextlib.suppress(Conflict):

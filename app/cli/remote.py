@@ -2,18 +2,20 @@
 
 import secrets
 import time
+import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
 from app.problems import Invalid, Problem, Unavailable
 from app.runs.schemas import RunView
 from app.runs.tables import ACTIVE
-from countboard.limits import MAX_UPLOAD_BYTES, MB
+from app.uploads.service import Report
+from countboard.limits import MAX_IMAGE_UPLOAD_BYTES, MAX_UPLOAD_BYTES, MB
 
 OUTAGE_SECONDS = 120.0
 POLL_SECONDS = 1.0
@@ -61,13 +63,24 @@ def watch(client: httpx.Client, run: RunView) -> Iterator[RunView]:
 
 def upload(client: httpx.Client, file: Path, fields: Mapping[str, Any], answer: type[Answer]) -> Answer:
     """Not retried, since an upload that arrived would be stored twice."""
-    if file.stat().st_size > MAX_UPLOAD_BYTES:
+    size = file.stat().st_size
+    if size > MAX_IMAGE_UPLOAD_BYTES:
+        raise Invalid(f"{file} is over the limit of {MAX_IMAGE_UPLOAD_BYTES // MB} MB for a zip of images.")
+    if size > MAX_UPLOAD_BYTES and not zipfile.is_zipfile(file):
         raise Invalid(f"{file} is over the limit of {MAX_UPLOAD_BYTES // MB} MB. Zip it.")
     with file.open("rb") as stream:
-        form = {"data": fields, "files": {"file": (file.name, stream)}}
+        form = {
+            "data": fields,
+            "files": {"file": (file.name, stream)},
+            "params": {"images": True} if size > MAX_UPLOAD_BYTES else None,
+        }
         return _read(
             _once(client, "POST", "/uploads", timeout=httpx.Timeout(600, connect=10), **form), answer
         )
+
+
+def dry_run(client: httpx.Client, file: Path, fields: Mapping[str, Any]) -> Report:
+    return upload(client, file, {**fields, "dry_run": True}, RootModel[Report]).root
 
 
 def _once(client: httpx.Client, method: str, path: str, **options: Any) -> httpx.Response:

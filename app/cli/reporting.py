@@ -8,11 +8,12 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
+from app.runs.headline import of_painting
 from app.runs.schemas import RunView
 from app.runs.tables import Status
 
 if TYPE_CHECKING:
-    from countboard.replies import UploadReport
+    from app.uploads.service import Report
 
 
 def announce(run: RunView) -> RunView:
@@ -46,11 +47,16 @@ def follow(states: Iterable[RunView], *, as_json: bool) -> RunView:
 def conclude(runs: Sequence[RunView], *, as_json: bool, min_accuracy: float | None = None) -> None:
     """Print the results, and end with status 1 if a run did not succeed or scored too little."""
     succeeded = [run for run in runs if run.status == Status.SUCCEEDED]
-    if succeeded and not as_json:
-        Console(markup=False, highlight=False).print(_table(succeeded))
+    for painted, table in ((False, _table), (True, _painting_table)):
+        if not as_json and (shown := [run for run in succeeded if _painted(run) == painted]):
+            Console(markup=False, highlight=False).print(table(shown))
     if faults := [fault for run in runs if (fault := _fault(run, min_accuracy))]:
         typer.echo("\n".join(faults), err=True)
         raise typer.Exit(1)
+
+
+def _painted(run: RunView) -> bool:
+    return "images" in (run.metrics or {})
 
 
 def _fault(run: RunView, min_accuracy: float | None) -> str | None:
@@ -59,14 +65,16 @@ def _fault(run: RunView, min_accuracy: float | None) -> str | None:
     metrics = run.metrics or {}
     if min_accuracy is None or (metrics["accuracy"] is not None and metrics["accuracy"] >= min_accuracy):
         return None
-    tally = f"{metrics['correct']} of {metrics['total']}"
+    tally = of_painting(metrics).tally if _painted(run) else f"{metrics['correct']} of {metrics['total']}"
     return f"{run.benchmark} {run.track}: {tally} correct is below --min-accuracy {min_accuracy:g}."
 
 
-def conclude_dry_run(report: "UploadReport", *, as_json: bool) -> None:
+def conclude_dry_run(report: "Report", *, as_json: bool) -> None:
     """Print an upload's report, and end with status 1 if the file would be refused."""
     lines = [
-        f"Read as {report.format}, with replies to {report.matched:,} of {report.items:,} items.",
+        report.summary
+        if report.format == "images"
+        else f"Read as {report.format}, with replies to {report.matched:,} of {report.items:,} items.",
         *(f"- {problem}" for problem in report.problems),
         f"The file {'can' if report.rankable else 'cannot'} be ranked. Nothing was stored.",
     ]
@@ -75,18 +83,42 @@ def conclude_dry_run(report: "UploadReport", *, as_json: bool) -> None:
         raise typer.Exit(1)
 
 
-def _table(runs: Sequence[RunView]) -> Table:
+def _empty_table(runs: Sequence[RunView], *headings: str) -> Table:
     table = Table(title=runs[0].model, title_justify="left", box=None, pad_edge=False)
     table.add_column("Track", overflow="fold")
-    for heading in ("Accuracy", "95% interval", "Correct", "MAE", "Unread", "Cut off"):
+    for heading in headings:
         table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+def _label(run: RunView) -> str:
+    caveats = [caveat for caveat in (run.limit and "trial", run.control) if caveat]
+    return " ".join([run.benchmark, run.track, *(f"({caveat})" for caveat in caveats)])
+
+
+def _painting_table(runs: Sequence[RunView]) -> Table:
+    table = _empty_table(runs, "Score", "95% interval", "Exact", "Signed error", "Refused")
+    for run in runs:
+        metrics = run.metrics or {}
+        headline = of_painting(metrics)
+        table.add_row(
+            _label(run),
+            headline.figure,
+            "–".join(headline.bounds),
+            f"{metrics['accuracy']:.1%}",
+            "-" if metrics["signed_error"] is None else f"{metrics['signed_error']:+.2f}",
+            f"{metrics['refused_share']:.1%}",
+        )
+    return table
+
+
+def _table(runs: Sequence[RunView]) -> Table:
+    table = _empty_table(runs, "Accuracy", "95% interval", "Correct", "MAE", "Unread", "Cut off")
     for run in runs:
         metrics, outcomes = run.metrics or {}, run.outcomes or {}
         interval = metrics["accuracy_interval"]
         table.add_row(
-            f"{run.benchmark} {run.track}"
-            + (" (trial)" if run.limit else "")
-            + (f" ({run.control})" if run.control else ""),
+            _label(run),
             "-" if metrics["accuracy"] is None else f"{metrics['accuracy']:.1%}",
             "-" if interval is None else f"{interval[0]:.1%}–{interval[1]:.1%}",
             f"{metrics['correct']} of {metrics['total']}",

@@ -68,6 +68,9 @@ def _left_behind(track: Track) -> str | None:
         return "is sealed and is left out: its seed is not kept."
     if track.retired:
         return "is retired and is left out."
+    if track.paints:
+        listed = track.source["list_digest"]
+        return "is written without its prompts. `countboard dataset export` writes them." if listed else None
     if track.ready and (isinstance(tracks.definition_of(track).source, FileSource) or track.version > 1):
         return "is written without its imported or corrected items. `countboard dataset export` writes them."
     return None

@@ -13,9 +13,7 @@ from app.problems import Conflict, Invalid, NotFound
 from app.runs import access
 from app.tracks import service as tracks
 from app.tracks.tables import StoredItem, Track
-
-MAX_OPEN_REPORTS = 200
-"""For each user, so that no one can bury the admins' list."""
+from countboard.limits import MAX_OPEN_REPORTS
 
 
 def seen_item(db: Session, user: User, run_id: str, position: int) -> tuple[Track, StoredItem]:

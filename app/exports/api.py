@@ -102,6 +102,7 @@ def export_model_index(run: VisibleRun, base_url: BaseUrl) -> Response:
 @router.get("/runs/{run_id}/every-eval-ever.json", responses=_gives("application/json", 409))
 def export_every_eval_ever(run: VisibleRun, base_url: BaseUrl) -> Response:
     """A complete run as an Every Eval Ever record. Trials and controls are refused."""
+    tracks.require_counting(run.track)
     headers = _saved_as(f"{every_eval_ever.file_stem(run)}.json")
     return JSONResponse(every_eval_ever.record(run, base_url), headers=headers)
 

@@ -35,7 +35,7 @@ def of_benchmark(db: Session, benchmark: Benchmark, fact: Fact) -> Badge:
         leaders = top_scores.leaders(db, benchmark)
         if not leaders:
             return Badge("top score", "no verified run", GREY)
-        return Badge("top score", _accuracy(leaders[0].run), GREEN)
+        return Badge("top score", leaders[0].run.headline.figure, GREEN)
     value = _short(getattr(Content.model_validate(benchmark.content), fact)) or "unknown"
     return Badge(fact, value, GREY if value == "unknown" else BLUE)
 
@@ -49,14 +49,10 @@ def of_model(db: Session, track: Track, name: str, measure: Measure, viewer: Use
         row = db.scalar(boards.standings(track).where(Standing.run.has(Run.model_id == model.id)).limit(1))
     if row is None:
         return Badge(label, "no result", GREY)
-    message = _accuracy(row.run) if measure == "score" else f"{row.rank} of {_rivals(db, row)}"
+    message = row.run.headline.figure if measure == "score" else f"{row.rank} of {_rivals(db, row)}"
     if row.run.evidence == Evidence.VERIFIED:
         return Badge(label, message, GREEN)
     return Badge(label, f"{message} ({eligibility.evidence_label(row.run)})", AMBER)
-
-
-def _accuracy(run: Run) -> str:
-    return f"{(run.metrics or {})['accuracy']:.1%}"
 
 
 def _rivals(db: Session, row: Standing) -> int:

@@ -71,7 +71,14 @@ def _specifications(content: Content) -> str:
 
 def _board(db: Session, track: Track, base_url: str) -> str:
     rows = db.scalars(boards.standings(track).limit(_BOARD_ROWS + 1)).all()
-    headings = ("Rank", "Model", "Accuracy", "95% interval", "Correct", "Evidence")
+    headings = (
+        "Rank",
+        "Model",
+        rows[0].run.headline.name if rows else "",
+        "95% interval",
+        "Correct",
+        "Evidence",
+    )
     table = _table(headings, (_cells(row, base_url) for row in rows[:_BOARD_ROWS]))
     blocks = [f"### {escape(track.address)}", escape(track.description), table or "No runs yet."]
     if rows:
@@ -81,14 +88,13 @@ def _board(db: Session, track: Track, base_url: str) -> str:
 
 
 def _cells(row: Standing, base_url: str) -> Sequence[str]:
-    metrics = row.run.metrics or {}
-    low, high = metrics["accuracy_interval"]
+    headline = row.run.headline
     return (
         str(row.rank),
         link(row.run.model.name, base_url + row.run.path),
-        f"{metrics['accuracy']:.1%}",
-        f"{low:.1%}–{high:.1%}",
-        f"{metrics['correct']:,} of {metrics['total']:,}",
+        headline.figure,
+        "–".join(headline.bounds),
+        headline.tally,
         eligibility.evidence_label(row.run),
     )
 

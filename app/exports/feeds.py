@@ -66,18 +66,17 @@ def atom(db: Session, base_url: str) -> bytes:
 
 
 def _add_entry(feed: Element, run: Run, base_url: str) -> None:
-    metrics = run.metrics or {}
-    low, high = metrics["accuracy_interval"]
+    headline = run.headline
     where = f"{run.track.benchmark.name} {run.track.name}"
     evidence = eligibility.evidence_label(run)
     entry = add(feed, "entry")
     add(entry, "id", base_url + run.path)
-    add(entry, "title", f"{run.model.name}: {metrics['accuracy']:.1%} on {where} ({evidence})")
+    add(entry, "title", f"{run.model.name}: {headline.figure} on {where} ({evidence})")
     add(entry, "updated", _stamp(run.finished_at))
     add(entry, "link", rel="alternate", href=base_url + run.path)
     add(entry, "category", term=run.evidence)
-    tally = f"{metrics['correct']:,} of {metrics['total']:,} correct"
-    add(entry, "summary", f"{tally}, with a 95% interval of {low:.1%} to {high:.1%}.")
+    result = f"{headline.name} {headline.value:.3f}" if run.track.paints else f"{headline.tally} correct"
+    add(entry, "summary", f"{result}, with a 95% interval of {' to '.join(headline.bounds)}.")
     if run.user:
         add(add(entry, "author"), "name", run.user.name)
 

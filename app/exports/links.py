@@ -77,6 +77,10 @@ def track_zip(track: Track) -> str:
     return f"{_track(track)}/items.zip"
 
 
+def track_prompts(track: Track) -> str:
+    return f"{_track(track)}/prompts.jsonl"
+
+
 def track_batch(track: Track, model: str | None = None) -> str:
     return f"{_track(track)}/batch.jsonl" + (f"?{urlencode({'model': model})}" if model else "")
 
@@ -100,7 +104,9 @@ def every_eval_ever_samples(run: Run) -> str:
 def track_downloads(track: Track) -> list[Download]:
     """The exports that this track has now."""
     downloads = [Download("Leaderboard (CSV)", board_csv(track))]
-    if track.ready and not track.sealed:
+    if track.ready and track.paints:
+        downloads.append(Download("Prompts (JSONL)", track_prompts(track)))
+    elif track.ready and not track.sealed:
         downloads.append(Download("Images and prompts (zip)", track_zip(track)))
         if track.form != "caption":
             downloads.append(Download("OpenAI batch input (JSONL)", track_batch(track)))
@@ -109,11 +115,12 @@ def track_downloads(track: Track) -> list[Download]:
 
 def run_downloads(run: Run) -> list[Download]:
     """The exports that this run has now."""
-    readable = run.track.ready and not run.track.sealed
+    readable = run.track.ready and not run.track.sealed and not run.track.paints
     downloads = [Download("Answers (CSV)", answers_csv(run))] if readable else []
     if eligibility.objection(run) is None:
         downloads.append(Download("Hub model-index (YAML)", model_index(run)))
-        downloads.append(Download("Every Eval Ever (JSON)", every_eval_ever(run)))
+        if not run.track.paints:
+            downloads.append(Download("Every Eval Ever (JSON)", every_eval_ever(run)))
         if readable:
             downloads.append(Download("Every Eval Ever samples (JSONL)", every_eval_ever_samples(run)))
     return downloads

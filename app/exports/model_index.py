@@ -6,14 +6,21 @@ from app.exports import eligibility
 from app.runs.tables import Run
 
 _METRICS = {"accuracy": "Accuracy", "mae": "Mean absolute error", "mrce": "Mean relative count error"}
+_PAINTING_METRICS = {
+    "score": "Confident Count Score",
+    "accuracy": "Share of images with the exact count",
+    "signed_error": "Signed error",
+    "refused_share": "Share of images refused",
+}
 _TASKS = {"contrastive": "zero-shot-image-classification", "detector": "zero-shot-object-detection"}
 
 
 def as_yaml(run: Run, base_url: str) -> str:
     eligibility.require_result(run)
     track, benchmark, metrics = run.track, run.track.benchmark, run.metrics or {}
+    task = "text-to-image" if track.paints else _TASKS.get(run.kind, "image-text-to-text")
     result = {
-        "task": {"type": _TASKS.get(run.kind, "image-text-to-text"), "name": "Counting"},
+        "task": {"type": task, "name": "Counting"},
         "dataset": {
             "type": f"{benchmark.publisher}/{benchmark.slug}",
             "name": f"{benchmark.name} ({track.name})",
@@ -23,7 +30,7 @@ def as_yaml(run: Run, base_url: str) -> str:
         },
         "metrics": [
             {"type": metric, "value": metrics[metric], "name": name}
-            for metric, name in _METRICS.items()
+            for metric, name in (_PAINTING_METRICS if track.paints else _METRICS).items()
             if metrics[metric] is not None
         ],
         "source": {"name": f"Countboard ({eligibility.evidence_label(run)})", "url": base_url + run.path},

@@ -25,11 +25,13 @@ _FURTHER_METRICS = (
     "hinted_accuracy",
     "suggestibility",
 )
-_BOARD_COLUMNS = (
-    *("rank", "best_rank", "worst_rank", "model", "evidence", "accuracy", "accuracy_low", "accuracy_high"),
-    *("total", *Outcome, *_FURTHER_METRICS),
-    *("submitter", "attempts", "finished_at", "model_revision", "backend", "track", "run_id", "url"),
+_COUNTING_COLUMNS = ("accuracy", "accuracy_low", "accuracy_high", "total", *Outcome, *_FURTHER_METRICS)
+_PAINTING_COLUMNS = (
+    *("score", "score_low", "score_high", "accuracy", "accuracy_low", "accuracy_high"),
+    *("prompts", "images", "signed_error", "mae", "refused_share"),
 )
+_RANK_COLUMNS = ("rank", "best_rank", "worst_rank", "model", "evidence")
+_RUN_COLUMNS = ("submitter", "attempts", "finished_at", "model_revision", "backend", "track", "run_id", "url")
 _ANSWER_COLUMNS = (
     "item_id",
     "prompt",
@@ -44,16 +46,17 @@ _ANSWER_COLUMNS = (
 
 
 def board(db: Session, track: Track, base_url: str) -> str:
-    rows: list[Iterable[object]] = [_BOARD_COLUMNS]
+    columns = _PAINTING_COLUMNS if track.paints else _COUNTING_COLUMNS
+    rows: list[Iterable[object]] = [(*_RANK_COLUMNS, *columns, *_RUN_COLUMNS)]
     for row in db.scalars(boards.standings(track)):
         run = row.run
-        metrics, outcomes = run.metrics or {}, run.outcomes or {}
+        figures = (run.metrics or {}) | (run.outcomes or {})
+        for name in ("accuracy", "score"):
+            figures[f"{name}_low"], figures[f"{name}_high"] = figures.get(f"{name}_interval") or (None, None)
         rows.append(
             [
                 *(row.rank, row.best_rank, row.worst_rank, run.model.name, run.evidence),
-                *(metrics["accuracy"], *metrics["accuracy_interval"], metrics["total"]),
-                *(outcomes[outcome] for outcome in Outcome),
-                *(metrics.get(name) for name in _FURTHER_METRICS),
+                *(figures.get(name) for name in columns),
                 run.user and run.user.name,
                 row.attempts,
                 run.finished_at and run.finished_at.isoformat(timespec="seconds"),

@@ -67,11 +67,12 @@ def _verified(track: str, rows: Sequence[Standing], base_url: str) -> str:
     if not rows:
         return f"No model has a verified run on the {escape(track)} track yet."
     run = rows[0].run
-    metrics = run.metrics or {}
+    headline = run.headline
+    tally = f"{headline.tally} exact" if run.track.paints else headline.tally
     tied = " Another run has the same score." if len(rows) > 1 and rows[1].rank == rows[0].rank else ""
     return (
         f"The best verified run on the {escape(track)} track is {link(run.model.name, base_url + run.path)}, "
-        f"with {metrics['accuracy']:.1%} accuracy ({metrics['correct']:,} of {metrics['total']:,}).{tied}"
+        f"with {headline.phrase} ({tally}).{tied}"
     )
 
 

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from app.models.model_kinds import Kind, ModelRefused, infer_kind, missing_config, weight_files
+from countboard.errors import FileProblem
 from countboard.limits import MB
+from countboard.numbench import pipelines
 
 if TYPE_CHECKING:
     from huggingface_hub import HfApi, ModelInfo
@@ -51,16 +53,21 @@ def pin_model(
         if not info.sha:
             raise ModelRefused(f"{info.id} has no commits. Push the model, then submit it again.")
         files = [file.rfilename for file in info.siblings or ()]
-        config = _download_config(api, info, files)
-        kind = infer_kind(info.id, config, task=info.pipeline_tag)
-        weights = weight_files(info.id, files) if files else []
-        parameters = info.safetensors.total if info.safetensors else None
-        size = parameters or _weight_bytes(api, info, weights) // _bytes_per_parameter(config)
+        kind: Kind
+        if pipelines.INDEX in files:
+            # The Hub's own count covers only one of a pipeline's networks.
+            kind, parameters, size = "diffusers", None, _pipeline_size(api, info, files)
+        else:
+            config = _download_config(api, info, files)
+            kind = infer_kind(info.id, config, task=info.pipeline_tag)
+            weights = weight_files(info.id, files) if files else []
+            parameters = info.safetensors.total if info.safetensors else None
+            size = parameters or _weight_bytes(api, info, weights) // _bytes_per_parameter(config)
     if size > max_parameters:
         raise ModelRefused(
             f"{info.id} is too large: it has {'' if parameters else 'about '}{size:,} parameters, and this "
             f"site runs up to {max_parameters:,}. Serve it yourself and submit the endpoint, "
-            "or upload its replies."
+            f"or upload its {'images' if kind == 'diffusers' else 'replies'}."
         )
     return PinnedModel(name=info.id, commit=info.sha, kind=kind, parameters=parameters or None)
 
@@ -70,6 +77,11 @@ def describe_checkpoint(folder: Path) -> PinnedModel:
     name = str(folder)
     try:
         files = sorted(path.name for path in folder.iterdir() if path.is_file())
+        if pipelines.INDEX in files:
+            raise ModelRefused(
+                f"{name} is a diffusers pipeline, which is run only from the Hub. "
+                "Push it there, or upload its images."
+            )
         if "config.json" not in files:
             raise missing_config(name, files)
         kind = infer_kind(name, _parse_config(name, (folder / "config.json").read_bytes()))
@@ -154,11 +166,28 @@ def _gated(name: str) -> ModelRefused:
     )
 
 
-def _download_config(api: "HfApi", info: "ModelInfo", files: list[str]) -> Mapping[str, Any]:
+def _pipeline_size(api: "HfApi", info: "ModelInfo", files: list[str]) -> int:
+    """The lowest estimate of the parameters in all of a pipeline's networks."""
+    index = _download_config(api, info, files, pipelines.INDEX)
+    sizes = {file.rfilename: file.size or 0 for file in info.siblings or ()}
+    if not any(sizes.values()):
+        sizes = _listed_sizes(api, info, recursive=True)
+    try:
+        networks = pipelines.describe_pipeline(info.id, index, sizes).networks
+    except FileProblem as problem:
+        raise ModelRefused(str(problem)) from problem
+    return sum(
+        sizes[file] // (2 if network.variant else 4) for network in networks for file in network.weights
+    )
+
+
+def _download_config(
+    api: "HfApi", info: "ModelInfo", files: list[str], file: str = "config.json"
+) -> Mapping[str, Any]:
     """The Hub's summary of a config is too thin to judge by, and only a download proves access."""
     from huggingface_hub import get_session, hf_hub_url
 
-    url = hf_hub_url(info.id, "config.json", revision=info.sha, endpoint=api.endpoint)
+    url = hf_hub_url(info.id, file, revision=info.sha, endpoint=api.endpoint)
     headers = {"Authorization": f"Bearer {api.token}"} if api.token else {}
     with get_session().stream("GET", url, headers=headers, timeout=TIMEOUT_SECONDS) as response:
         if response.status_code in (401, 403):
@@ -170,17 +199,17 @@ def _download_config(api: "HfApi", info: "ModelInfo", files: list[str]) -> Mappi
         for chunk in response.iter_bytes():
             content += chunk
             if len(content) > _MAX_CONFIG_BYTES:
-                raise ModelRefused(f"The config.json of {info.id} is over {_MAX_CONFIG_BYTES // MB} MB.")
-    return _parse_config(info.id, bytes(content))
+                raise ModelRefused(f"The {file} of {info.id} is over {_MAX_CONFIG_BYTES // MB} MB.")
+    return _parse_config(info.id, bytes(content), file)
 
 
-def _parse_config(name: str, content: bytes) -> Mapping[str, Any]:
+def _parse_config(name: str, content: bytes, file: str = "config.json") -> Mapping[str, Any]:
     try:
         config = json.loads(content)
     except (ValueError, RecursionError):
         config = None
     if not isinstance(config, dict):
-        raise ModelRefused(f"The config.json of {name} is not a JSON object. Save the model again.")
+        raise ModelRefused(f"The {file} of {name} is not a JSON object. Save the model again.")
     return config
 
 
@@ -188,15 +217,19 @@ def _weight_bytes(api: "HfApi", info: "ModelInfo", weights: list[str]) -> int:
     sizes = {file.rfilename: file.size for file in info.siblings or ()}
     if weights and all(sizes[file] is not None for file in weights):
         return sum(sizes[file] or 0 for file in weights)
-    # A mirror gives sizes only in its listing. The library's call for it has no timeout.
+    listed = _listed_sizes(api, info)
+    return sum(listed[file] for file in weight_files(info.id, listed))
+
+
+def _listed_sizes(api: "HfApi", info: "ModelInfo", *, recursive: bool = False) -> dict[str, int]:
+    """A mirror gives sizes only in its listing. The library's call for it has no timeout."""
     from huggingface_hub import get_session
 
     headers = {"Authorization": f"Bearer {api.token}"} if api.token else {}
-    url = f"{api.endpoint}/api/models/{info.id}/tree/{info.sha}"
+    url = f"{api.endpoint}/api/models/{info.id}/tree/{info.sha}" + ("?recursive=true" if recursive else "")
     response = get_session().get(url, headers=headers, timeout=TIMEOUT_SECONDS)
     response.raise_for_status()
-    listed = {entry["path"]: int(entry.get("size") or 0) for entry in response.json()}
-    return sum(listed[file] for file in weight_files(info.id, listed))
+    return {entry["path"]: int(entry.get("size") or 0) for entry in response.json()}
 
 
 def _bytes_per_parameter(config: Mapping[str, Any]) -> int:

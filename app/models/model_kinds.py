@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-Kind = Literal["transformers", "contrastive", "detector"]
+Kind = Literal["transformers", "contrastive", "detector", "diffusers"]
 
 CONTRASTIVE_TYPES = frozenset({"align", "altclip", "chinese_clip", "clip", "metaclip_2", "siglip", "siglip2"})
 DETECTOR_TYPES = frozenset({"grounding-dino", "mm-grounding-dino", "owlv2", "owlvit"})
@@ -73,8 +73,11 @@ def _needs_remote_code(config: Mapping[str, Any]) -> bool:
         return False
     module = str(config.get("model_type")).replace("-", "_")
     library = importlib.util.find_spec("transformers")
-    if library is None or library.origin is None or not module.isidentifier() or len(module) > 100:
+    if not module.isidentifier() or len(module) > 100:
         return True
+    if library is None or library.origin is None:
+        # A web host without transformers cannot tell. The worker can, and never runs such code.
+        return False
     return not (Path(library.origin).parent / "models" / module).is_dir()
 
 

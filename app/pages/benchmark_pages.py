@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from app.benchmarks import service as benchmarks
 from app.benchmarks.tables import Benchmark, ReportedScore
 from app.exports import markdown_text, structured_data, top_scores
+from app.numbench import pages as painting
 from app.pages import board, commands, overview, samples
 from app.pages.rendering import moved, render
 from app.tracks import service as tracks
@@ -59,6 +60,7 @@ def benchmark_page(
         absence=track and tracks.absence(track),
         board=track and board.read(db, track, query),
         previews=samples.previews(db, track) if track else [],
+        painting=painting.about(db, track) if track and track.paints else None,
         recipes=track and commands.recipes(track, base_url),
         reported=_by_protocol(db, benchmark),
         related=[others[other] for other in content.related if other in others],

@@ -5,13 +5,17 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
+from app.numbench import prompts
 from app.runs.tables import Evidence, Run
+from app.tracks.definitions import PromptSource
 from app.tracks.tables import Track
 from app.web.api import PREFIX
 
 _GENERATIVE = "HuggingFaceTB/SmolVLM-256M-Instruct"
 _CONTRASTIVE = "google/siglip-base-patch16-224"
+GENERATOR = "stable-diffusion-v1-5/stable-diffusion-v1-5"
 _NO_SPLITTING = {"kind": "transformers", "processor": {"do_image_splitting": False}}
+_EXAMPLES = {"caption": (_CONTRASTIVE, None), "painting": (GENERATOR, None)}
 _NEXT_LINE = " \\\n  "
 
 AUTHORIZATION = '-H "Authorization: Bearer $COUNTBOARD_TOKEN"'
@@ -39,15 +43,23 @@ def _evaluate(model: str, track: Track, backend: dict[str, Any] | None, *options
     return _NEXT_LINE.join([command, *settings, *options])
 
 
+def _made_here(track: Track) -> bool:
+    """Whether it is a painting track that an admin made, which other sites lack."""
+    if not track.paints:
+        return False
+    source = prompts.source_of(track)
+    return source.design != track.name or source != PromptSource(design=source.design)
+
+
 def recipes(track: Track, base_url: str) -> Recipes:
     """Ways to run a small open model on a track."""
-    model, backend = (_CONTRASTIVE, None) if track.form == "caption" else (_GENERATIVE, _NO_SPLITTING)
+    model, backend = _EXAMPLES.get(track.form, (_GENERATIVE, _NO_SPLITTING))
     body = {"benchmark": track.benchmark.slug, "track": track.name, "model": model}
     submission = body | ({"backend": backend} if backend else {})
     return Recipes(
         curl=curl(f"{base_url}{PREFIX}/runs", AUTHORIZATION, *json_options(submission)),
         remote=_evaluate(model, track, backend, f"--server {shlex.quote(base_url)}"),
-        portable=not track.sealed and track.source["kind"] != "file",
+        portable=not track.sealed and track.source["kind"] != "file" and not _made_here(track),
     )
 
 

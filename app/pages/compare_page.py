@@ -46,7 +46,9 @@ def compare_page(
         "pages/compare.html",
         comparison=comparison,
         significant=comparison.p_value < SIGNIFICANCE,
-        disagreements=None if a.track.sealed else samples.disagreements(db, a, b, query, query.only),
+        disagreements=None
+        if a.track.sealed or a.track.paints
+        else samples.disagreements(db, a, b, query, query.only),
         json_url=f"{PREFIX}/comparisons?a={a.id}&b={b.id}",
         **context,
     )

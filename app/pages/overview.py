@@ -78,6 +78,8 @@ def scores(db: Session, viewer: User | None) -> list[ModelScores]:
         .join(Track, Track.id == Standing.track_id)
         .join(Benchmark)
         .where(Track.name == Benchmark.default_track, ~Track.superseded, accuracy.is_not(None))
+        # Image generators do another task, for another score.
+        .where(Track.form != "painting")
         .where(benchmarks.visible_to(viewer), access.visible_to(viewer))
         .order_by(Standing.place)
     )

@@ -13,6 +13,15 @@ EVIDENCE = {
     Evidence.ENDPOINT: "Replies from an API. Which model answers is the submitter's claim.",
     Evidence.UPLOADED: "Replies that the submitter sent, scored here.",
 }
+_EVIDENCE_OF_IMAGES = EVIDENCE | {
+    Evidence.ENDPOINT: "Images from an API. Which model draws them is the submitter's claim.",
+    Evidence.UPLOADED: "Images that the submitter sent, judged here.",
+}
+_DRAWING_OPTIONS = ("steps", "guidance", "width", "height", "size")
+
+
+def evidence(run: Run) -> str:
+    return (_EVIDENCE_OF_IMAGES if run.track.paints else EVIDENCE)[Evidence(run.evidence)]
 
 
 def _options(options: Mapping[str, Any]) -> list[str]:
@@ -33,6 +42,7 @@ def settings(run: Run) -> list[str]:
         words.append(f"thinking budget {backend['thinking_budget']:,}")
     if "format" in backend:
         words.append(backend["format"])
+    words += [f"{name} {backend[name]}" for name in _DRAWING_OPTIONS if name in backend]
     if "threshold" in backend:
         words.append(f"threshold {backend['threshold']}")
     if "intervention" in backend:

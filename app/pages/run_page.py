@@ -1,13 +1,15 @@
 """A run's page, and its owner's forms."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from app.boards import service as boards
 from app.boards.tables import Standing
+from app.numbench import pages as painting
 from app.pages import board, charts, commands, queue_state, samples
 from app.pages.rendering import render
 from app.runs import access
@@ -31,9 +33,6 @@ def run_page(
     viewer: Viewer,
 ) -> Response:
     track = run.track
-    breakdown = Breakdown.model_validate(run.breakdown) if run.breakdown else None
-    levels = samples.factor_levels(breakdown)
-    factors = samples.chosen_factors(request.query_params, levels)
     # The viewer of their own run on a draft benchmark may not see that benchmark's other runs.
     on_view = track.benchmark.published or bool(viewer and viewer.admin)
     return render(
@@ -48,16 +47,28 @@ def run_page(
         twins=boards.twins_of(db, track, [run])[run.id] if on_view else None,
         baselines=board.baselines(db, track) if on_view and run.limit is None else [],
         absence=tracks.absence(track),
-        breakdown=breakdown,
-        charts=charts,
         query=query,
-        levels=levels,
-        factors=factors,
-        samples=samples.of_run(db, run, query, factors) if track.ready and not track.sealed else None,
         command=commands.repeat(run),
         description=f"{run.model.name} on {track.benchmark.name} {track.name}: scores, images and replies.",
         json_url=f"{PREFIX}/runs/{run.id}",
+        **_results(db, run, query, request),
     )
+
+
+def _results(db: Session, run: Run, query: samples.SampleQuery, request: Request) -> dict[str, Any]:
+    if run.track.paints:
+        return {"gallery": painting.gallery(db, run, query, request.query_params)}
+    breakdown = Breakdown.model_validate(run.breakdown) if run.breakdown else None
+    levels = samples.factor_levels(breakdown)
+    factors = samples.chosen_factors(request.query_params, levels)
+    shown = run.track.ready and not run.track.sealed
+    return {
+        "breakdown": breakdown,
+        "charts": charts,
+        "levels": levels,
+        "factors": factors,
+        "samples": samples.of_run(db, run, query, factors) if shown else None,
+    }
 
 
 def _back_to(run: Run) -> Response:

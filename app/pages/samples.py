@@ -43,11 +43,16 @@ class Disagreement(NamedTuple):
     b: Answer
 
 
+def spread(track: Track) -> list[int]:
+    """A few positions from all over a track. Even steps would fall in with the period of its design."""
+    return [int(track.item_count * (step * _GOLDEN_RATIO % 1)) for step in range(1, PREVIEWS + 1)]
+
+
 def previews(db: Session, track: Track) -> list[StoredItem]:
-    """A few ranked items from all over a track. Even steps would fall in with the period of its design."""
+    """A few ranked items from all over a track."""
     if track.sealed or not track.ready:
         return []
-    starts = [int(track.item_count * (step * _GOLDEN_RATIO % 1)) for step in range(1, PREVIEWS + 1)]
+    starts = spread(track)
     near = or_(*(StoredItem.position.between(start, start + _PROMPTS_PER_IMAGE) for start in starts))
     found = db.scalars(tracks.item_rows(track).where(StoredItem.ranked, near)).all()
     firsts = (next((item for item in found if item.position >= start), None) for start in starts)

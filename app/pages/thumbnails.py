@@ -21,9 +21,13 @@ def get_thumbnail(
 ) -> Response:
     """Made from the image route's own response, so the two always refuse and cache alike."""
     full = tracks_api.get_image(fingerprint, position, db, viewer)
-    image = open_image(bytes(full.body))
+    caching = {"Cache-Control": full.headers["Cache-Control"]}
+    return Response(shrunk(bytes(full.body)), media_type="image/webp", headers=caching)
+
+
+def shrunk(data: bytes) -> bytes:
+    image = open_image(data)
     image.thumbnail((EDGE, EDGE))
     file = io.BytesIO()
     image.save(file, "WEBP", quality=82, method=1)
-    caching = {"Cache-Control": full.headers["Cache-Control"]}
-    return Response(file.getvalue(), media_type="image/webp", headers=caching)
+    return file.getvalue()

@@ -133,6 +133,7 @@ def record_provenance(db: Session, lease: Lease, facts: Document) -> None:
 
 def complete(db: Session, lease: Lease, findings: Document | None = None) -> None:
     """Close a shard that has all its answers. The last one finishes the run, in the same transaction."""
+    measured = results.measure_early(db, lease.run_id)
     run = _hold(db, lease)
     db.execute(delete(Shard).where(lease.shard))
     if lease.prepares:
@@ -144,7 +145,7 @@ def complete(db: Session, lease: Lease, findings: Document | None = None) -> Non
         if run.control == "inspection" and not lease.concludes:
             db.add(Shard(run_id=run.id, start=run.total, stop=run.total))
         else:
-            results.finish(db, run, findings)
+            results.finish(db, run, findings, measured)
     db.commit()
 
 

@@ -3,7 +3,7 @@
 import secrets
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.2
 _MAX_STARTS = 2 * leases.MAX_FRUITLESS_ATTEMPTS
 
 
-def serve(db: Session, run: Run) -> Iterator[Run]:
+def serve(db: Session, run: Run) -> Generator[Run, None, None]:
     """Evaluate a run in a child process, and yield it again and again until it has ended."""
     worker = f"eval-{secrets.token_hex(4)}"
     child: subprocess.Popen[bytes] | None = None

@@ -7,10 +7,11 @@ from fastapi import APIRouter, Depends, Header, Response
 from app.benchmarks import service as benchmarks
 from app.curation import runs as curation
 from app.models import service as models
+from app.numbench import answers as paintings
 from app.problems import Conflict
 from app.runs import access, answers
 from app.runs import service as runs
-from app.runs.schemas import AnswerView, Resumption, RunView, Submission
+from app.runs.schemas import AnswerView, PaintingView, Resumption, RunView, Submission
 from app.runs.tables import Run, Status
 from app.tracks import service as tracks
 from app.tracks.tables import Track
@@ -18,6 +19,7 @@ from app.web.dependencies import BaseUrl, Database, Member, Viewer
 from app.web.errors import documented
 from app.web.paging import Page, Paging
 from countboard.items import Outcome
+from countboard.numbench.score import Summary
 from countboard.stats.summary import Breakdown
 
 router = APIRouter(prefix="/runs", tags=["runs"], responses=documented(404))
@@ -103,17 +105,20 @@ def publish_run(run: OwnedRun, db: Database, member: Member, base_url: BaseUrl) 
 
 @router.get("/{run_id}/answers", responses=documented(403, 409))
 def list_answers(
-    run: VisibleRun, db: Database, paging: Paging, outcome: Outcome | None = None
-) -> Page[AnswerView]:
+    run: VisibleRun, db: Database, paging: Paging, base_url: BaseUrl, outcome: Outcome | None = None
+) -> Page[AnswerView | PaintingView]:
     """In item order."""
+    if run.track.paints:
+        found = paintings.samples(db, run, paging.of(paintings.rows(run, outcome=outcome)), base_url)
+        return paging.page([PaintingView.of(sample) for sample in found])
     tracks.require_open(run.track)
     rows = db.execute(paging.of(answers.with_items(run, outcome=outcome)))
     return paging.page([AnswerView.of(answer, item) for answer, item in rows])
 
 
 @router.get("/{run_id}/breakdown", responses=documented(409))
-def get_breakdown(run: VisibleRun) -> Breakdown:
+def get_breakdown(run: VisibleRun) -> Breakdown | Summary:
     """A finished run's results by true count and by factor, and its confusion matrix."""
     if run.breakdown is None:
         raise Conflict(f"This run is {run.status}. Only a finished run has a breakdown.")
-    return Breakdown.model_validate(run.breakdown)
+    return (Summary if run.track.paints else Breakdown).model_validate(run.breakdown)

@@ -65,8 +65,18 @@ class DetectorBackend(HubBackend):
     threshold: float = Field(0.1, gt=0, lt=1, description="The least score of a counted box.")
 
 
+class DiffusersBackend(HubBackend):
+    """A text-to-image pipeline. An option that is left out keeps the pipeline's default."""
+
+    kind: Literal["diffusers"] = "diffusers"
+    steps: int | None = Field(None, ge=1, le=200)
+    guidance: float | None = Field(None, ge=0, le=50)
+    width: int | None = Field(None, ge=16, le=2048)
+    height: int | None = Field(None, ge=16, le=2048)
+
+
 class OpenAIBackend(Strict):
-    """An OpenAI-compatible chat endpoint."""
+    """An OpenAI-compatible endpoint: its chat route, or on a track for image generators its images route."""
 
     kind: Literal["openai"] = "openai"
     base_url: str = Field(max_length=500, examples=["https://api.example.com/v1"])
@@ -78,6 +88,9 @@ class OpenAIBackend(Strict):
     thinking_budget: int | None = Field(
         None, ge=1, le=200_000, description="Tokens allowed on top of the track's budget, for reasoning."
     )
+    size: str | None = Field(
+        None, pattern=r"^[0-9]{2,4}x[0-9]{2,4}$", description="Of generated images, as in 1024x1024."
+    )
 
 
 class BaselineBackend(Strict):
@@ -86,18 +99,28 @@ class BaselineBackend(Strict):
     kind: Literal["baseline"] = "baseline"
 
 
-BackendSettings = TransformersBackend | ContrastiveBackend | DetectorBackend | OpenAIBackend | BaselineBackend
+BackendSettings = (
+    TransformersBackend
+    | ContrastiveBackend
+    | DetectorBackend
+    | DiffusersBackend
+    | OpenAIBackend
+    | BaselineBackend
+)
 
 CONTROLS = ("intervention", "inspection")
 """The settings that make a run a control, named as `Run.control` names it."""
-HUB_KINDS = ("transformers", "contrastive", "detector")
+HUB_KINDS = ("transformers", "contrastive", "detector", "diffusers")
+_TELLING_FIELDS = {"base_url": "openai", "threshold": "detector"} | dict.fromkeys(
+    ("steps", "guidance", "width", "height"), "diffusers"
+)
 
 
 def _with_kind(value: object) -> object:
     """A backend without `kind` is known by its other fields."""
     if not isinstance(value, dict):
         return value
-    implied = "openai" if "base_url" in value else "detector" if "threshold" in value else "transformers"
+    implied = next((kind for name, kind in _TELLING_FIELDS.items() if name in value), "transformers")
     value = {"kind": implied} | value
     if value["kind"] != "transformers" and any(value.get(name) for name in CONTROLS):
         raise ValueError(

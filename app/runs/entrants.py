@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeGuard
 
 from app.models import hub
 from app.models import service as models
@@ -10,6 +11,7 @@ from app.runs import address_guard
 from app.runs.backends import (
     BackendSettings,
     BaselineBackend,
+    DiffusersBackend,
     HubBackend,
     OpenAIBackend,
     TransformersBackend,
@@ -34,12 +36,14 @@ class Entrant:
     def evidence(self) -> Evidence:
         return Evidence.ENDPOINT if isinstance(self.backend, OpenAIBackend) else Evidence.VERIFIED
 
-    @property
-    def queue(self) -> str:
-        return "gpu" if isinstance(self.backend, HubBackend) else "api"
+    def queue_for(self, track: Track) -> str:
+        """A painting track's judge needs torch, whatever draws the images."""
+        return "gpu" if track.paints or isinstance(self.backend, HubBackend) else "api"
 
 
-def identify(name: str, backend: BackendSettings | None, *, local: bool = False) -> Entrant:
+def identify(
+    name: str, backend: BackendSettings | None, *, local: bool = False, paints: bool = False
+) -> Entrant:
     """Check a model before it is queued. `local` admits folders and private addresses."""
     if local and not isinstance(backend, OpenAIBackend) and Path(name).expanduser().is_dir():
         return _checkpoint(Path(name).expanduser().resolve(), backend or TransformersBackend())
@@ -58,11 +62,21 @@ def identify(name: str, backend: BackendSettings | None, *, local: bool = False)
         except address_guard.AddressRefused as refusal:
             raise Invalid(str(refusal), field="backend.base_url") from refusal
         return Entrant(name, backend.model_copy(update={"model": backend.model or name}))
+    backend = backend or TransformersBackend()
     try:
-        return pin(name, backend or TransformersBackend())
+        return pin(name, backend)
     except hub.HubUnavailable:
         # The worker pins it instead, so an outage of the Hub turns no one away.
-        return Entrant(name, backend or TransformersBackend())
+        if paints and _is_unstated(backend):
+            backend = DiffusersBackend(revision=backend.revision)
+        return Entrant(name, backend)
+
+
+def _is_unstated(backend: BackendSettings) -> TypeGuard[TransformersBackend]:
+    """Whether it is what a submission gets when it says nothing but a revision."""
+    return isinstance(backend, TransformersBackend) and backend == TransformersBackend(
+        revision=backend.revision
+    )
 
 
 def pin(name: str, backend: BackendSettings) -> Entrant:
@@ -87,7 +101,7 @@ def _of_kind(model: hub.PinnedModel, backend: BackendSettings) -> BackendSetting
     """The model's config decides the kind, unless the submitter set options of another."""
     if backend.kind == model.kind:
         return backend
-    if isinstance(backend, TransformersBackend) and backend == TransformersBackend(revision=backend.revision):
+    if _is_unstated(backend):
         return parse_backend({"kind": model.kind, "revision": backend.revision})
     raise Invalid(
         f"{model.name} needs the {model.kind} backend, so these {backend.kind} settings do not apply to it. "
@@ -96,8 +110,37 @@ def _of_kind(model: hub.PinnedModel, backend: BackendSettings) -> BackendSetting
     )
 
 
+def _check_task(entrant: Entrant, track: Track) -> None:
+    """An endpoint is asked on the route that the track needs, so only its options can be amiss."""
+    backend = entrant.backend
+    if isinstance(backend, OpenAIBackend):
+        if backend.size and not track.paints:
+            raise Invalid(
+                f"A size is for an image generator, and {track.name} asks a model to count. Leave it out.",
+                field="backend.size",
+            )
+        if backend.thinking_budget and track.paints:
+            raise Invalid(
+                f"A thinking budget is for a text model, and {track.name} asks for images. Leave it out.",
+                field="backend.thinking_budget",
+            )
+    elif isinstance(backend, DiffusersBackend) and not track.paints:
+        raise Invalid(
+            f"{entrant.name} is an image generator, and {track.name} asks a model to count the objects in an "
+            "image. Choose a track of NumBench.",
+            field="track",
+        )
+    elif track.paints and not isinstance(backend, DiffusersBackend):
+        raise Invalid(
+            f"{entrant.name} does not draw images, and {track.name} is a track for image generators. "
+            "Submit a diffusers pipeline or an images endpoint, or upload a zip of images.",
+            field="track",
+        )
+
+
 def check_fit(entrant: Entrant, track: Track) -> None:
     kind = entrant.backend.kind
+    _check_task(entrant, track)
     if track.sealed and entrant.evidence is not Evidence.VERIFIED:
         raise Invalid(
             f"{track.name} is sealed and takes verified runs only: an endpoint would see its images.",

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from app import clock
 from app.boards import ranking
 from app.database import Document, lock
+from app.numbench import results as paintings
 from app.runs import answers
 from app.runs.tables import Answer, Run, Status
 from app.tracks import service as tracks
@@ -47,23 +48,34 @@ def end(run: Run, status: Status, error: str | None = None, *, ours: bool = Fals
     run.encrypted_key = None
 
 
-def finish(db: Session, run: Run, findings: Document | None = None) -> None:
+def measure_early(db: Session, run_id: str) -> Document | None:
+    """A complete painting run's result. It may take long to work out, so this comes before any lock."""
+    run = db.get_one(Run, run_id, populate_existing=True)
+    return paintings.measure(db, run) if run.track.paints and run.done == run.total > 0 else None
+
+
+def finish(db: Session, run: Run, findings: Document | None = None, measured: Document | None = None) -> None:
     """Score a run that has all its answers, and put it on the board."""
     if findings is not None:
         run.findings = findings
         db.execute(update(Answer).where(Answer.run_id == run.id).values(states=None))
-    measure(db, run)
+    if run.track.paints:
+        for column, value in (measured or paintings.measure(db, run)).items():
+            setattr(run, column, value)
+    else:
+        measure(db, run)
     end(run, Status.SUCCEEDED)
     lock(db, run.track)
     ranking.rebuild(db, run.track)
-    if run.track.superseded and run.limit is None:
+    # A painting track's next version has other prompts or another judge, so no answer carries over.
+    if run.track.superseded and run.limit is None and not run.track.paints:
         newest = tracks.find_track(db, run.track.benchmark, run.track.name)
         carry_over(db, run, newest)
         ranking.rebuild(db, newest)
 
 
 def measure(db: Session, run: Run) -> None:
-    """Compute and store all that pages show of a run."""
+    """Compute and store all that pages show of a run on a counting track."""
     observations = []
     by_harness = dict.fromkeys(HARNESSES, 0)
     usage: dict[str, float] = {}
@@ -86,6 +98,8 @@ def measure(db: Session, run: Run) -> None:
 
 
 def track_provenance(track: Track) -> Document:
+    if track.paints:
+        return {"track_fingerprint": track.fingerprint}
     return {
         "track_fingerprint": track.fingerprint,
         "reader_version": track.reader_version,

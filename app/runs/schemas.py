@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
+from app.numbench.answers import Sample
 from app.runs.backends import Backend
 from app.runs.tables import Answer, Evidence, Run, Status
 from app.tracks.tables import StoredItem
@@ -117,4 +118,30 @@ class AnswerView(BaseModel):
             span=None if start is None or end is None else (start, end),
             rule=answer.rule,
             details=answer.details or {},
+        )
+
+
+class PaintingView(BaseModel):
+    """An answer on a track for image generators."""
+
+    item_id: str
+    prompt: str
+    true_count: int = Field(description="The objects asked for, over all categories.")
+    outcome: Outcome = Field(
+        description="`correct` if all four images are exact, `unread` if all are refused."
+    )
+    score: float
+    images: list[dict[str, Any]] = Field(
+        description="Each has `score`, `errors`, and either `url` and the boxes `found`, or a `refusal`."
+    )
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self:
+        return cls(
+            item_id=sample.prompt.id,
+            prompt=sample.prompt.text,
+            true_count=sum(target.count for target in sample.prompt.targets),
+            outcome=Outcome(sample.answer.outcome),
+            score=(sample.answer.details or {})["result"]["score"],
+            images=sample.images,
         )

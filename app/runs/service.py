@@ -46,8 +46,10 @@ def submit(
     tracks.require_accepting(track)
     if not track.ready and track.source["kind"] != "hub":
         raise Conflict(tracks.absence(track) or "", field="track")
-    entrant = entrants.identify(submission.model, submission.backend, local=local)
+    entrant = entrants.identify(submission.model, submission.backend, local=local, paints=track.paints)
     entrants.check_fit(entrant, track)
+    if submission.blind and track.paints:
+        raise Invalid("An image generator is shown no image, so it has no blind control.", field="blind")
     if submission.blind and entrant.backend.kind == "baseline":
         raise Invalid("A baseline never looks at the image, so it has no blind control.", field="blind")
 
@@ -55,7 +57,7 @@ def submit(
     if user:
         lock(db, user)
     run = _new_run(db, submission, entrant, track, user)
-    run.queue = schedule.LOCAL if local else entrant.queue
+    run.queue = schedule.LOCAL if local else entrant.queue_for(track)
     lock(db, track)
     if earlier := _replay(db, user, idempotency_key, request):
         db.commit()

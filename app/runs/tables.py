@@ -9,6 +9,7 @@ from app import clock
 from app.accounts.tables import User
 from app.database import Document, SafeText, Table
 from app.models.tables import Model
+from app.runs.headline import Headline, of_counting, of_painting
 from app.tracks.tables import Track
 
 
@@ -75,6 +76,8 @@ class Run(Table):
     """What an inspection found."""
     correct_bits: Mapped[bytes | None] = mapped_column(deferred=True)
     """One bit for each ranked item, in order, so that ranking never reads answers."""
+    prompt_scores: Mapped[bytes | None] = mapped_column(deferred=True)
+    """The same on a painting track: each prompt's score, in four bytes."""
 
     created_at: Mapped[datetime] = mapped_column(default=clock.now, index=True)
     started_at: Mapped[datetime | None]
@@ -98,6 +101,11 @@ class Run(Table):
     def submitted_as(self) -> str:
         """The name to load. It differs from the model's once an admin has merged that into another."""
         return str(self.provenance.get("submitted_as", self.model.name))
+
+    @property
+    def headline(self) -> Headline:
+        """Only a run with metrics has one."""
+        return (of_painting if self.track.paints else of_counting)(self.metrics or {})
 
     @property
     def kind(self) -> str:

@@ -8,10 +8,11 @@ from sqlalchemy import select
 from app.benchmarks import service as benchmarks
 from app.benchmarks.api import VisibleBenchmark
 from app.benchmarks.tables import Benchmark
+from app.numbench import prompts
 from app.problems import NotFound
 from app.tracks import images
 from app.tracks import service as tracks
-from app.tracks.schemas import ItemView, TrackView
+from app.tracks.schemas import ItemView, PromptView, TrackView
 from app.tracks.tables import StoredItem, Track
 from app.web.dependencies import BaseUrl, Database, Viewer
 from app.web.errors import documented
@@ -39,8 +40,13 @@ def get_track(found: VisibleTrack) -> TrackView:
 
 
 @router.get("/items", responses=documented(403, 409))
-def list_items(found: VisibleTrack, db: Database, paging: Paging, base_url: BaseUrl) -> Page[ItemView]:
+def list_items(
+    found: VisibleTrack, db: Database, paging: Paging, base_url: BaseUrl
+) -> Page[ItemView | PromptView]:
     """In order."""
+    if found.paints:
+        window = prompts.between(db, found, paging.offset, paging.offset + paging.limit + 1)
+        return paging.page([PromptView.of(prompt) for prompt in window])
     tracks.require_open(found)
     return paging.page(
         [ItemView.of(found, item, base_url) for item in db.scalars(paging.of(tracks.item_rows(found)))]

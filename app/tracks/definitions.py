@@ -1,13 +1,17 @@
 """How a track is described before it has items."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from app.benchmarks.content import Line, Slug, Strict
+from countboard.numbench.judge_settings import DEFAULT_JUDGE, JudgeSettings
 
-Form = Literal["open", "closed", "caption"]
-"""`open` asks for a number, `closed` lists the choices, `caption` is for contrastive models alone."""
+Form = Literal["open", "closed", "caption", "painting"]
+"""`open` asks for a number, `closed` lists the choices, `caption` is for contrastive models alone.
+
+`painting` turns the task round: an image generator draws each prompt, and a judge counts.
+"""
 
 
 class GeneratedSource(Strict):
@@ -38,7 +42,20 @@ class FileSource(Strict):
     md5: str | None = None
 
 
-Source = Annotated[GeneratedSource | HubSource | FileSource, Field(discriminator="kind")]
+class PromptSource(Strict):
+    """Prompts for image generators, from a design of `countboard.numbench` or an imported list."""
+
+    kind: Literal["prompts"] = "prompts"
+    design: Literal["quick", "balanced-3200", "full"] | None = None
+    categories: list[tuple[str, str]] | None = Field(
+        None, min_length=2, description="Singulars and plurals, in place of the design's own."
+    )
+    list_digest: str | None = None
+    rows: int | None = None
+    judge: JudgeSettings = DEFAULT_JUDGE
+
+
+Source = Annotated[GeneratedSource | HubSource | FileSource | PromptSource, Field(discriminator="kind")]
 
 
 class TrackDefinition(Strict):
@@ -48,3 +65,9 @@ class TrackDefinition(Strict):
     form: Form = "open"
     prompt: str = Field("{question}", max_length=2000, description="Unused by generated tracks.")
     max_new_tokens: int = Field(64, ge=1, le=100_000)
+
+    @model_validator(mode="after")
+    def _form_fits_source(self) -> Self:
+        if (self.form == "painting") != isinstance(self.source, PromptSource):
+            raise ValueError("The form `painting` and a source of the kind `prompts` go together")
+        return self

@@ -3,7 +3,7 @@
 import io
 import itertools
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,14 @@ def _locate(sha256: str) -> tuple[Any, str]:
 
 
 def store_file(sha256: str, file: Path) -> None:
+    _put(sha256, lambda store, draft: store.put_file(str(file), draft))
+
+
+def store_bytes(sha256: str, data: bytes) -> None:
+    _put(sha256, lambda store, draft: store.pipe_file(draft, data))
+
+
+def _put(sha256: str, write: Callable[[Any, str], object]) -> None:
     """Copy an image into the store. It appears whole or not at all."""
     store, path = _locate(sha256)
     if store.exists(path):
@@ -29,7 +37,7 @@ def store_file(sha256: str, file: Path) -> None:
     store.makedirs(path.rpartition("/")[0], exist_ok=True)
     draft = f"{path}.{secrets.token_hex(4)}.part"
     try:
-        store.put_file(str(file), draft)
+        write(store, draft)
         store.mv(draft, path)
     finally:
         if store.exists(draft):

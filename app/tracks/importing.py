@@ -46,7 +46,7 @@ def import_dataset(
     check_slug(name, "track")
     benchmark = benchmarks.holder_of(db, slug)
     slug = benchmark.slug if benchmark else slug
-    definition = _definition(benchmark and tracks.newest_version(db, benchmark, name), name, prompt)
+    definition = _definition(tracks.newest_version(db, benchmark, name) if benchmark else None, name, prompt)
     items = _read_into_store(source, definition, pattern)
     origin = (origin or {}) | _describe(source, definition)
 
@@ -70,6 +70,7 @@ def _definition(existing: Track | None, name: str, prompt: str | None) -> TrackD
         raise Invalid("The prompt must hold {question}, where each item's question goes.", field="prompt")
     if existing is None:
         return TrackDefinition(name=name, prompt=prompt or "{question}")
+    tracks.require_counting(existing)
     definition = tracks.definition_of(existing)
     if isinstance(definition.source, GeneratedSource):
         raise Conflict(f"{name} is a generated track. Import under another track name.", field="track")

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.benchmarks.tables import Benchmark
 from app.database import lock
+from app.numbench import prompts
 from app.problems import Conflict, Forbidden, Invalid, NotFound, nearest
 from app.tracks.definitions import GeneratedSource, TrackDefinition
 from app.tracks.tables import StoredItem, Track
@@ -53,6 +54,8 @@ def find_track(db: Session, benchmark: Benchmark, address: str | None = None) ->
 
 
 def import_command(track: Track) -> str:
+    if track.paints:
+        return f"countboard dataset prompts {track.benchmark.slug} --track {track.name} --prompts FILE"
     return f"countboard dataset import FILE --benchmark {track.benchmark.slug} --track {track.name}"
 
 
@@ -68,8 +71,18 @@ def absence(track: Track) -> str | None:
     return f"This track needs the file {track.source.get('file_name') or 'with its items'}. {cure}"
 
 
+def require_counting(track: Track) -> None:
+    if track.paints:
+        raise Conflict(
+            f"{track.name} is a track for image generators, so it has no images with labels and no replies. "
+            "Its prompts are in prompts.jsonl, and `countboard dataset prompts` makes a new version.",
+            field="track",
+        )
+
+
 def require_open(track: Track) -> None:
     """Refuse unless the track's items, and the replies to them, may be shown."""
+    require_counting(track)
     if track.sealed:
         raise Forbidden(f"{track.name} is sealed: its images, labels and replies are never served.")
     if reason := absence(track):
@@ -104,10 +117,12 @@ def label_counts(db: Session, track: Track) -> dict[int, int]:
 
 
 def add_track(db: Session, benchmark: Benchmark, definition: TrackDefinition, *, version: int = 1) -> Track:
-    """Add a track without items, and without committing."""
+    """Add a track without committing. It has no items yet, unless it is a painting track."""
     track = Track(
         benchmark=benchmark, version=version, reader_version=READER_VERSION, **definition.model_dump()
     )
+    if track.paints:
+        prompts.attach(db, track)
     db.add(track)
     db.flush()
     return track
@@ -156,6 +171,7 @@ def fill(db: Session, track: Track, items: Iterable[Item]) -> None:
 
 def seal(db: Session, public: Track, name: str | None = None) -> Track:
     """Draw a fresh copy of a generated track from a secret seed, which is not kept."""
+    require_counting(public)
     definition = definition_of(public)
     if public.sealed or not isinstance(definition.source, GeneratedSource):
         raise Invalid(

@@ -56,6 +56,11 @@ class Track(Table):
     def sealed(self) -> bool:
         return self.sealed_from is not None
 
+    @property
+    def paints(self) -> bool:
+        """Its entrants are image generators. It has prompts in `app.numbench`, and no rows of items."""
+        return self.form == "painting"
+
     def image_path(self, position: int) -> str:
         return f"/images/{self.fingerprint}/{position}"
 

@@ -44,7 +44,7 @@ def supersede(
 def adopt_current_reader(db: Session) -> None:
     """Give each track that an older count reader scored a new version, so that no board mixes readers."""
     stale = (Track.reader_version < READER_VERSION, ~Track.superseded, Track.fingerprint.is_not(None))
-    for track in db.scalars(select(Track).where(*stale)).all():
+    for track in db.scalars(select(Track).where(*stale, Track.form != "painting")).all():
         reason = f"Scored again with version {READER_VERSION} of the count reader."
         supersede(db, track, tracks.items_of(db, track), track.origin | {"reason": reason})
         db.commit()

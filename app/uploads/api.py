@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.runs.schemas import RunView
@@ -11,8 +11,7 @@ from app.uploads import service as uploads
 from app.validation import FieldError
 from app.web.dependencies import BaseUrl, Database, Member
 from app.web.errors import MEDIA_TYPE, ProblemDetails, documented
-from countboard.limits import MAX_UPLOAD_BYTES, MB
-from countboard.replies import UploadReport
+from countboard.limits import MAX_IMAGE_UPLOAD_BYTES, MAX_UPLOAD_BYTES, MB
 
 router = APIRouter(tags=["uploads"])
 
@@ -21,7 +20,10 @@ class UploadForm(BaseModel):
     # A misspelt `dry_run` or `private` must not publish a run.
     model_config = ConfigDict(extra="forbid")
 
-    file: UploadFile = Field(description=f"Raw replies, at most {MAX_UPLOAD_BYTES // MB} MB. May be a zip.")
+    file: UploadFile = Field(
+        description=f"Raw replies, at most {MAX_UPLOAD_BYTES // MB} MB, which may be a zip. "
+        f"For NumBench, a zip of images, at most {MAX_IMAGE_UPLOAD_BYTES // MB} MB."
+    )
     benchmark: str = Field(min_length=1, max_length=200, examples=["countingtricks"])
     track: str | None = Field(None, max_length=200, description="The benchmark's default track if left out.")
     model: str = Field(min_length=1, max_length=1000, examples=["my-lab/my-model"])
@@ -37,13 +39,14 @@ class UploadForm(BaseModel):
 
 
 class RefusedUpload(ProblemDetails):
-    report: UploadReport
+    report: uploads.Report
 
 
+_REPORTS = [{"$ref": f"#/components/schemas/{name}"} for name in ("UploadReport", "ImagesReport")]
 _WITH_REPORT = {
     "allOf": [
         {"$ref": "#/components/schemas/ProblemDetails"},
-        {"properties": {"report": {"$ref": "#/components/schemas/UploadReport"}}},
+        {"properties": {"report": {"anyOf": _REPORTS}}},
     ]
 }
 
@@ -53,8 +56,8 @@ _WITH_REPORT = {
     status_code=201,
     response_model=None,
     responses={
-        200: {"model": UploadReport, "description": "The dry run's report."},
-        201: {"model": RunView, "description": "The finished run."},
+        200: {"model": uploads.Report, "description": "The dry run's report."},
+        201: {"model": RunView, "description": "The finished run, or for images the queued one."},
         422: {
             "description": "A bad field or file. A file that cannot be ranked also gets `report`.",
             "content": {MEDIA_TYPE: {"schema": _WITH_REPORT}},
@@ -68,8 +71,11 @@ def upload_replies(
     member: Member,
     base_url: BaseUrl,
     response: Response,
-) -> RunView | UploadReport | Response:
-    """Score a file of a model's raw replies. Any score in the file is ignored."""
+    images: Annotated[
+        bool, Query(description=f"Needed for a zip of generated images over {MAX_UPLOAD_BYTES // MB} MB.")
+    ] = False,
+) -> RunView | uploads.Report | Response:
+    """Score a model's raw replies, or a zip of a generator's images. Any score in it is ignored."""
     if form.dry_run:
         response.status_code = 200
         return uploads.dry_run(db, form.upload(), member)

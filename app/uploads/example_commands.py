@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from shlex import quote
 
+from app.pages.commands import GENERATOR
 from app.tracks.tables import Track
 
 _HUB_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -19,7 +20,7 @@ class Commands:
 
 
 def for_hub(track: Track, base_url: str) -> Commands:
-    return _for_run(track, base_url, _HUB_MODEL, {})
+    return _for_run(track, base_url, GENERATOR if track.paints else _HUB_MODEL, {})
 
 
 def for_endpoint(track: Track, base_url: str) -> Commands:
@@ -28,15 +29,16 @@ def for_endpoint(track: Track, base_url: str) -> Commands:
 
 
 def for_upload(track: Track, base_url: str) -> Commands:
-    slug = track.benchmark.slug
+    slug, file = track.benchmark.slug, "images.zip" if track.paints else "replies.csv"
+    route = "/api/v1/uploads" + ("?images=true" if track.paints else "")
     curl = _continued(
-        f"curl {quote(base_url + '/api/v1/uploads')}",
+        f"curl {quote(base_url + route)}",
         _AUTHORIZATION,
-        f"-F file=@replies.csv -F model={_OWN_MODEL}",
+        f"-F file=@{file} -F model={_OWN_MODEL}",
         f"-F benchmark={slug} -F track={track.name}",
     )
     cli = _continued(
-        f"countboard upload replies.csv --model {_OWN_MODEL}",
+        f"countboard upload {file} --model {_OWN_MODEL}",
         f"--benchmark {slug} --track {track.name}",
         f"--server {quote(base_url)}",
     )

@@ -17,7 +17,7 @@ FIELDS = {
     "hub": ("track", "model", "revision", "whole_images", "limit", "private"),
     "endpoint": (
         *("track", "model", "base_url", "endpoint_model", "api_key"),
-        *("concurrency", "thinking_budget", "limit", "private"),
+        *("concurrency", "thinking_budget", "size", "limit", "private"),
     ),
     "upload": ("track", "model", "file", "private"),
 }
@@ -66,7 +66,7 @@ class Filled:
         backend: dict[str, Any]
         if self.way == "endpoint":
             backend = {"kind": "openai", "model": self.values.get("endpoint_model")}
-            backend |= self._given("base_url", "api_key", "concurrency", "thinking_budget")
+            backend |= self._given("base_url", "api_key", "concurrency", "thinking_budget", "size")
         else:
             backend = self._given("revision")
             if "whole_images" in self.values:

@@ -20,7 +20,7 @@ from app.uploads import example_commands, track_choices
 from app.uploads import service as uploads
 from app.uploads.forms import Filled
 from app.web.dependencies import BaseUrl, Database, Member, Viewer
-from countboard.limits import MAX_UPLOAD_BYTES, MB
+from countboard.limits import MAX_IMAGE_UPLOAD_BYTES, MAX_UPLOAD_BYTES, MB
 
 router = APIRouter(include_in_schema=False)
 
@@ -108,6 +108,7 @@ def _page(
         quota=quotas.daily(db, viewer) if viewer and not viewer.admin else None,
         sign_in_url=sign_in.page_for(request),
         nonce=secrets.token_hex(16),
+        max_images_mb=MAX_IMAGE_UPLOAD_BYTES // MB,
         max_upload_mb=MAX_UPLOAD_BYTES // MB,
         **context,
     )

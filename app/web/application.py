@@ -12,6 +12,7 @@ from app.curation import routes as curation
 from app.diagnostics import routes as diagnostics
 from app.exports import routes as exports
 from app.models import api as models_api
+from app.numbench import routes as numbench
 from app.operations import routes as operations
 from app.pages import routes as pages
 from app.runs import api as runs_api
@@ -57,6 +58,6 @@ def create_app() -> FastAPI:
     for router in SITE:
         app.include_router(router)
     # Middleware that is installed later runs earlier, so operations sees every request and its refusal.
-    for feature in (uploads, diagnostics, exports, curation, pages, accounts, operations):
+    for feature in (uploads, numbench, diagnostics, exports, curation, pages, accounts, operations):
         feature.install(app)
     return app

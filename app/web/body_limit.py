@@ -1,11 +1,16 @@
 """Refusing an oversized request before it is read."""
 
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.accounts import rate_limits
+from app.web.api import PREFIX
 from app.web.errors import problem_response
-from countboard.limits import MAX_JSON_BODY_BYTES, MAX_UPLOAD_BYTES, MB
+from countboard.limits import MAX_IMAGE_UPLOAD_BYTES, MAX_JSON_BODY_BYTES, MAX_UPLOAD_BYTES, MB
+
+_TAKE_IMAGES = (f"{PREFIX}/uploads", "/submit")
 
 
 class BodyLimit:
@@ -16,9 +21,7 @@ class BodyLimit:
         if scope["type"] != "http" or scope["method"] in {"GET", "HEAD"}:
             return await self.app(scope, receive, send)
         request = Request(scope)
-        upload = request.headers.get("content-type", "").startswith("multipart/form-data")
-        limit = MAX_UPLOAD_BYTES if upload else MAX_JSON_BODY_BYTES
-        refusal = f"The request is larger than the limit of {limit // MB} MB."
+        limit, refusal = await _limit_on(request)
         declared = request.headers.get("content-length", "")
         if declared.isdecimal() and int(declared) > limit:
             return await problem_response(request, 413, refusal)(scope, receive, send)
@@ -33,3 +36,21 @@ class BodyLimit:
             return message
 
         return await self.app(scope, counted, send)
+
+
+async def _limit_on(request: Request) -> tuple[int, str]:
+    """The limit, and what to say to a request over it."""
+    refusal = "The request is larger than the limit of {} MB."
+    if not request.headers.get("content-type", "").startswith("multipart/form-data"):
+        return MAX_JSON_BODY_BYTES, refusal.format(MAX_JSON_BODY_BYTES // MB)
+    limit, cure = MAX_UPLOAD_BYTES, ""
+    if request.scope["path"] in _TAKE_IMAGES:
+        # A route reads its form before it asks who sent it, or for which track.
+        announced = request.query_params.get("images") == "true"
+        if announced and await run_in_threadpool(rate_limits.verified_user_id, request):
+            limit = MAX_IMAGE_UPLOAD_BYTES
+        else:
+            cure = (
+                " For a larger zip of generated images, add ?images=true to the address and send your token."
+            )
+    return limit, refusal.format(limit // MB) + cure

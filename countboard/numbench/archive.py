@@ -7,7 +7,7 @@ named `p000007_1.refused` marks that image as refused, and `p000007.refused` all
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import IO
 
 from countboard import images, limits
@@ -35,21 +35,28 @@ class ImageArchive:
             for place in _places(name):
                 self._files[place].append(name)
 
-    def check(self, prompt_ids: Iterable[str]) -> int:
+    def check(
+        self, prompt_ids: Iterable[str], keep: Callable[[str, int, NormalImage | None], None] | None = None
+    ) -> int:
         """Decode every image that these prompts need, and return how many are marked as refused.
 
         Raises FileProblem with the names at fault. Files for other prompts are left unread.
+        `keep` gets the prompt's id, the number and the image of each that is not at fault.
         """
         problems: list[str] = []
         refused = faults = 0
         for prompt_id in prompt_ids:
             for number in _NUMBERS:
                 try:
-                    refused += self.image(prompt_id, number) is None
+                    image = self.image(prompt_id, number)
                 except FileProblem as problem:
                     faults += 1
                     if faults <= _MOST_NAMED:
                         problems.append(str(problem))
+                    continue
+                refused += image is None
+                if keep:
+                    keep(prompt_id, number, image)
         if not faults:
             return refused
         if faults > _MOST_NAMED:

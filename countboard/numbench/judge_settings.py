@@ -1,8 +1,11 @@
 """Everything that decides what the judge counts. A track's fingerprint includes all of it."""
 
+import json
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from countboard.errors import FileProblem
 
 
 class _Frozen(BaseModel):
@@ -40,6 +43,15 @@ class JudgeSettings(_Frozen):
         if len({detector.model for detector in self.detectors}) < len(self.detectors):
             raise ValueError("A detector is listed twice. List each once.")
         return self
+
+
+def parse_judge(content: bytes, file_name: str) -> JudgeSettings:
+    try:
+        # From bytes, `json` also reads the UTF-16 that PowerShell's `>` writes.
+        written = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise FileProblem(f"{file_name} is not JSON ({error}). Save what `calibrate` prints.") from error
+    return JudgeSettings.model_validate(written)
 
 
 DEFAULT_JUDGE = JudgeSettings(

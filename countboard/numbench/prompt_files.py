@@ -12,7 +12,6 @@ from countboard.numbench.prompts import FACTORS, MOST_OBJECTS, Prompt, Target, c
 from countboard.tables import Row, read_table
 from countboard.tables.rows import shown
 
-MAX_CATEGORIES = 10_000
 _LONGEST_NAME = 80
 
 _CATEGORY = ("category", "object", "name", "singular")
@@ -33,8 +32,8 @@ def read_categories(path: Path, *, file_name: str | None = None) -> tuple[Catego
         name = _name(row, row.required_column(_CATEGORY))
         if name in categories:
             raise row.problem(f"{shown(name)} is listed twice. Delete one.")
-        if len(categories) == MAX_CATEGORIES:
-            raise row.problem(f"there are over {MAX_CATEGORIES:,} categories. Shorten the list.")
+        if len(categories) == limits.MAX_CATEGORIES:
+            raise row.problem(f"there are over {limits.MAX_CATEGORIES:,} categories. Shorten the list.")
         categories[name] = Category(name, _name(row, row.required_column(["plural"])))
     if len(categories) < 2:
         raise FileProblem(f"{file_name or path.name} has fewer than two categories. Add more.")

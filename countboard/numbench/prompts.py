@@ -13,6 +13,8 @@ from countboard.items import digest
 from countboard.numbench.categories import DEFAULT_CATEGORIES, Category
 
 IMAGES_PER_PROMPT = 4
+WORDINGS = 4
+"""So many neighbouring prompts share a scene."""
 COUNT_RANGES = ("1-25", "26-50", "51-75", "76-100")
 MOST_OBJECTS = 100
 FACTORS: Mapping[str, tuple[str, ...]] = {
@@ -74,7 +76,7 @@ def prompt_at(track: str, index: int, categories: Sequence[Category] = DEFAULT_C
         raise IndexError(f"The track {track} has prompts 0 to {size(track) - 1}, and none at {index}.")
     if len(categories) < 2:
         raise ValueError("The design needs at least two categories.")
-    scene, wording = divmod(index, 4)
+    scene, wording = divmod(index, WORDINGS)
     place, double = divmod(scene, 2)
     round_, range_ = divmod(place, len(COUNT_RANGES))
     guided, degraded = divmod(wording, 2)

@@ -126,6 +126,12 @@ RULES = {
     "POST /runs/{run_id}/diagnostics": Rule(MEMBERS),
     "GET /api/v1/runs/{run_id}/diagnostics": PUBLIC,
     "POST /api/v1/runs/{run_id}/diagnostics": Rule(MEMBERS),
+    # Image generators. tests/app/numbench checks these on runs that have images.
+    f"GET {TRACK}/prompts.jsonl": Rule(ANYONE, statuses=(409,)),
+    "GET /images/runs/{run_id}/{position}/{number}": Rule(
+        ANYONE, values={"position": "0", "number": "1"}, statuses=(404,)
+    ),
+    "POST /api/v1/benchmarks/{slug}/prompt-tracks": CURATING,
     # Curation
     "GET /reports/new": REPORTING,
     "POST /reports/new": REPORTING,

@@ -10,6 +10,7 @@ from PIL import Image
 
 from app.runs.backends import BackendSettings
 from countboard.items import Candidate
+from worker.painters.base import Order
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,6 +28,10 @@ class Query:
     candidates: tuple[Candidate, ...] = ()
     mask: Callable[[], NDArray[np.bool_]] | None = None
     """The objects' exact pixels in a generated image. Only diagnostics get it."""
+    orders: tuple[Order, ...] = ()
+    """On a painting track, the images to draw."""
+    categories: tuple[str, ...] = ()
+    """What the judge counts in them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -72,7 +72,7 @@ def _download(setup: Setup, revision: str | None, files: list[str]) -> Path:
             ignore_patterns=UNWANTED_FILES,
         )
     except Exception as error:
-        raise _download_failure(setup.model, error) from error
+        raise download_failure(setup.model, error) from error
     return Path(snapshot)
 
 
@@ -90,7 +90,7 @@ def _shards(folder: Path) -> list[str]:
     return names
 
 
-def _download_failure(model: str, error: Exception) -> RunFailure:
+def download_failure(model: str, error: Exception) -> RunFailure:
     # A refusal in the middle of a download arrives wrapped in a vaguer error.
     for cause in _causes(error):
         if isinstance(cause, hub_errors.HFValidationError):

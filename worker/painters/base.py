@@ -17,6 +17,8 @@ class Order:
     """From 1."""
     text: str
     seed: int
+    uploaded: str | None = None
+    """In an upload, the hash of the stored image, unless it is marked as refused."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,5 +41,8 @@ class Painter(Protocol):
     def close(self) -> None: ...
 
 
-def orders_for(prompt: Prompt) -> list[Order]:
-    return [Order(prompt.id, number, prompt.text, seed) for number, seed in enumerate(prompt.seeds, 1)]
+def orders_for(prompt: Prompt, uploaded: Mapping[str, str] | None = None) -> list[Order]:
+    return [
+        Order(prompt.id, number, prompt.text, seed, (uploaded or {}).get(str(number)))
+        for number, seed in enumerate(prompt.seeds, 1)
+    ]

@@ -108,7 +108,7 @@ def _fetch(model: str, commit: str, hub_token: str | None) -> tuple[Path, Pipeli
     except FileProblem as problem:
         raise RunFailure(str(problem)) from problem
     except Exception as error:
-        raise weights._download_failure(model, error) from error
+        raise weights.download_failure(model, error) from error
 
 
 def _load_network(folder: Path, network: Network, dtype: Any) -> Any:

@@ -1,30 +1,32 @@
-"""Images that a submitter drew elsewhere and uploaded."""
+"""Images that a submitter drew elsewhere. The upload put them in the image store."""
 
 from collections.abc import Generator, Mapping, Sequence
-from typing import IO, Any
+from typing import Any
 
-from countboard.errors import FileProblem
-from countboard.numbench.archive import ImageArchive
+from app.tracks.images import stored_bytes
+from countboard.images import NormalImage, media_type
 from worker.backends.base import RunFailure
 from worker.painters.base import Order, Painting, Refusal
 
 
 class UploadPainter:
-    def __init__(self, stream: IO[bytes], file_name: str) -> None:
-        """Takes over the stream of a zip that `ImageArchive.check` has accepted."""
-        self._stream = stream
-        self._archive = ImageArchive(stream, file_name)
-
     def provenance(self) -> Mapping[str, Any]:
         return {}
 
     def paint(self, orders: Sequence[Order]) -> Generator[tuple[Order, Painting], None, None]:
         for order in orders:
+            if order.uploaded is None:
+                yield order, Refusal("The upload marks this image as refused.")
+                continue
             try:
-                image = self._archive.image(order.prompt_id, order.number)
-            except FileProblem as problem:
-                raise RunFailure(f"The uploaded zip cannot be used: {problem}") from problem
-            yield order, image or Refusal("The upload marks this image as refused.")
+                data = stored_bytes(order.uploaded)
+            except FileNotFoundError:
+                raise RunFailure(
+                    f"This worker's image store lacks the uploaded {order.prompt_id}_{order.number}. "
+                    "Its COUNTBOARD_STORAGE_URL must name the site's store.",
+                    ours=True,
+                ) from None
+            yield order, NormalImage(data, order.uploaded, media_type(data))
 
     def close(self) -> None:
-        self._stream.close()
+        pass

@@ -12,7 +12,7 @@ from app.curation.admin.listing import Column, Listing
 from app.curation.admin.screens import Card, Facts, Form, Visiting, badges, link, new_router
 from app.curation.changes import RunChange
 from app.models.tables import Model
-from app.pages.wording import moment, percent
+from app.pages.wording import moment
 from app.runs.access import find_run
 from app.runs.tables import Run, Status
 from app.tracks.tables import Track
@@ -33,8 +33,8 @@ def _state(run: Run) -> str:
     return badges(**{run.status: True}, held=run.held, hidden=run.unranked_reason, private=run.private)
 
 
-def _accuracy(run: Run) -> str:
-    return percent(run.metrics["accuracy"]) if run.metrics else ""
+def _score(run: Run) -> str:
+    return run.headline.figure if run.metrics else ""
 
 
 def _submitter(run: Run) -> str:
@@ -47,7 +47,7 @@ def listing() -> Listing:
         Column("Track", lambda row: f"{row.track.benchmark.name} {row.track.address}", Benchmark.name),
         Column("State", _state, Run.status),
         Column("Evidence", lambda row: row.evidence, Run.evidence),
-        Column("Accuracy", _accuracy),
+        Column("Score", _score),
         Column("User", _submitter, User.name),
         Column("Submitted", lambda row: moment(row.created_at), Run.created_at),
     ]
@@ -73,7 +73,7 @@ def run_screen(run_id: str, visit: Visiting) -> Response:
         "Evidence": run.evidence,
         "Endpoint": run.backend.get("base_url", ""),
         "Answers": f"{run.done:,} of {run.total:,}",
-        "Accuracy": _accuracy(run),
+        "Score": _score(run),
         "Error": run.error or "",
     }
     cards: list[Card] = [Facts("Run", facts)]

@@ -1,3 +1,4 @@
+import importlib.util
 import json
 import subprocess
 import sys
@@ -82,6 +83,15 @@ def test_a_model_that_cannot_run_is_refused_with_the_cause(hub, files, cause):
 
 def test_leftover_remote_code_does_not_refuse_an_architecture_that_transformers_has(hub):
     need_torch()
+    hub.add_model(NAME, with_config(**VISION_MODEL["config.json"], auto_map={"AutoConfig": "a.B"}))
+    assert pin(hub).kind == "transformers"
+
+
+def test_a_host_without_transformers_leaves_remote_code_to_the_worker(hub, monkeypatch):
+    find = importlib.util.find_spec
+    monkeypatch.setattr(
+        "importlib.util.find_spec", lambda name, *more: None if name == "transformers" else find(name, *more)
+    )
     hub.add_model(NAME, with_config(**VISION_MODEL["config.json"], auto_map={"AutoConfig": "a.B"}))
     assert pin(hub).kind == "transformers"
 

@@ -12,7 +12,6 @@ import zlib
 import pytest
 
 from countboard import limits
-from countboard.archives import MAX_DOCUMENT_MEMBERS
 from tests.support.files import zipped
 
 MEMORY_CAP = 300 * limits.MB
@@ -77,7 +76,11 @@ ROWS = limits.MAX_ROWS + 1
 ROW = '{"id": 1, "reply": "2"}'
 PAST_A_LIMIT = {
     "members of an upload": ("replies", lambda: with_members(1_500_000), "over 10,000 files"),
-    "one member too many": ("replies", lambda: with_members(MAX_DOCUMENT_MEMBERS + 1), "over 10,000 files"),
+    "one member too many": (
+        "replies",
+        lambda: with_members(limits.MAX_DOCUMENT_MEMBERS + 1),
+        "over 10,000 files",
+    ),
     "members of a dataset": (
         "dataset",
         lambda: with_members(limits.MAX_ARCHIVE_FILES + 1),
@@ -86,9 +89,9 @@ PAST_A_LIMIT = {
     "unpacked upload": ("replies", lambda: unpacking_to(limits.MAX_DOCUMENT_BYTES + 1), "unpacks to"),
     "unpacked dataset": ("dataset", lambda: unpacking_to(limits.MAX_ARCHIVE_BYTES + 1), "unpacks to"),
     "pixels": ("dataset", lambda: with_pixels(limits.MAX_IMAGE_PIXELS // 1000 + 1, 1000), "pixels"),
-    "CSV rows": ("replies", lambda: b"id,reply\n" + b"1,2\n" * ROWS, "over 500,000 rows"),
-    "JSONL rows": ("replies", lambda: f"{ROW}\n".encode() * ROWS, "over 500,000 rows"),
-    "JSON rows": ("replies", lambda: f"[{','.join([ROW] * ROWS)}]".encode(), "over 500,000 rows"),
+    "CSV rows": ("replies", lambda: b"id,reply\n" + b"1,2\n" * ROWS, "over 700,000 rows"),
+    "JSONL rows": ("replies", lambda: f"{ROW}\n".encode() * ROWS, "over 700,000 rows"),
+    "JSON rows": ("replies", lambda: f"[{','.join([ROW] * ROWS)}]".encode(), "over 700,000 rows"),
     "lines": ("replies", lambda: b"id,reply\n" + b"\n" * limits.MAX_LINES, "over 5,000,000 lines"),
     "columns": ("replies", lambda: b"id,reply" + b",a" * limits.MAX_COLUMNS, "over 1000 columns"),
     "cells": ("replies", lambda: with_cells(limits.MAX_PARSED_VALUES), "over 5,000,000 cells"),

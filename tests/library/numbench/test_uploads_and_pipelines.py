@@ -7,8 +7,6 @@ from countboard.errors import FileProblem
 from countboard.numbench.archive import ImageArchive
 from countboard.numbench.pipelines import describe_pipeline
 from tests.support.files import png, zipped
-from worker.painters.base import Order, Refusal
-from worker.painters.upload import UploadPainter
 
 WHOLE = {f"p1_{number}.png": png(number) for number in (1, 2, 3, 4)}
 
@@ -34,9 +32,7 @@ def test_an_image_or_a_whole_prompt_can_be_marked_as_refused():
         "p_2.refused": b"",
     }
     assert archive(files).check(["p1", "p_2"]) == 5
-    painter = UploadPainter(io.BytesIO(zipped(files)), "mine.zip")
-    (_, drawn), (_, refused) = painter.paint([Order("p1", 1, "", 0), Order("p1", 2, "", 0)])
-    assert (drawn.data, type(refused)) == (png(1), Refusal)
+    assert (archive(files).image("p1", 1).data, archive(files).image("p1", 2)) == (png(1), None)
 
 
 def test_every_kind_of_fault_is_named_at_once(monkeypatch):

@@ -1,0 +1,1 @@
+"""Tracks for image generators: their prompts, uploads, results and pages."""

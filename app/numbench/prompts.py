@@ -1,0 +1,119 @@
+"""A painting track's prompts. Those of a design are computed from their position, and have no rows."""
+
+import hashlib
+import itertools
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app import database
+from app.database import Document, insert_if_absent
+from app.numbench.tables import PromptPage
+from app.settings import settings
+from app.tracks.definitions import PromptSource
+from app.tracks.tables import Track
+from countboard.items import digest
+from countboard.numbench import prompts as design
+from countboard.numbench.categories import DEFAULT_CATEGORIES, Category
+from countboard.numbench.prompts import Prompt, Target
+
+PAGE = 500
+"""Stored lists depend on it."""
+_WITNESSES = 64
+"""So many prompts are in a fingerprint, so that a change to the design's code shows in it."""
+
+
+def source_of(track: Track) -> PromptSource:
+    return PromptSource.model_validate(track.source)
+
+
+def _categories(source: PromptSource) -> Sequence[Category]:
+    return [Category(*names) for names in source.categories] if source.categories else DEFAULT_CATEGORIES
+
+
+def between(db: Session, track: Track, start: int, stop: int) -> Iterator[Prompt]:
+    """The prompts from `start` to just before `stop`, with at most a page of them in memory."""
+    source, stop = source_of(track), min(stop, track.item_count)
+    if source.design:
+        categories = _categories(source)
+        yield from (design.prompt_at(source.design, index, categories) for index in range(start, stop))
+        return
+    for first in range(start - start % PAGE, stop, PAGE):
+        page = select(PromptPage.prompts).filter_by(list_digest=source.list_digest, number=first // PAGE)
+        for stored in db.scalars(page).one()[max(start - first, 0) : stop - first]:
+            yield Prompt(**stored | {"targets": tuple(Target(**target) for target in stored["targets"])})
+
+
+def at(db: Session, track: Track, position: int) -> Prompt:
+    return next(between(db, track, position, position + 1))
+
+
+def scenes(db: Session, track: Track, total: int) -> NDArray[np.intp]:
+    """The cluster of each of the first prompts."""
+    if source_of(track).design:
+        return np.arange(total) // design.WORDINGS
+    return np.fromiter((prompt.scene for prompt in between(db, track, 0, total)), dtype=np.intp)
+
+
+def category_names(db: Session, track: Track) -> list[str]:
+    source = source_of(track)
+    if source.design:
+        return [category.name for category in _categories(source)]
+    return sorted({name for prompt in between(db, track, 0, track.item_count) for name in prompt.categories})
+
+
+def attach(db: Session, track: Track) -> None:
+    """Give a new track its size and fingerprint. One whose list this site lacks stays empty."""
+    source = source_of(track)
+    if source.design:
+        size, categories = design.size(source.design), _categories(source)
+        positions = (step * (size - 1) // (_WITNESSES - 1) for step in range(_WITNESSES))
+        witnesses = [design.prompt_at(source.design, index, categories) for index in positions]
+        asked: object = [[*map(asdict, categories)], [[asdict(each), each.seeds] for each in witnesses]]
+    else:
+        pages = select(PromptPage).filter_by(list_digest=source.list_digest)
+        last = db.scalar(pages.order_by(PromptPage.number.desc()).limit(1))
+        if last is None or (size := last.number * PAGE + len(last.prompts)) != source.rows:
+            return
+        asked = source.list_digest
+    track.item_count = track.ranked_count = size
+    track.fingerprint = digest([track.form, size, asked, source.judge.model_dump(mode="json")])
+
+
+def store_list(db: Session, prompts: Iterable[Prompt]) -> tuple[str, int]:
+    """Store a list, and return its digest and length. Nothing is stored unless all of it can be read."""
+    remaining, hasher, rows = iter(prompts), hashlib.sha256(), 0
+    with tempfile.TemporaryFile(dir=settings().data_dir) as spool:
+        while page := [asdict(prompt) for prompt in itertools.islice(remaining, PAGE)]:
+            line = json.dumps(page, sort_keys=True).encode() + b"\n"
+            hasher.update(line)
+            spool.write(line)
+            rows += len(page)
+        spool.seek(0)
+        for number, line in enumerate(spool):
+            page = json.loads(line)
+            insert_if_absent(db, PromptPage, list_digest=hasher.hexdigest(), number=number, prompts=page)
+            # A commit for each page lets other writers in between.
+            db.commit()
+    return hasher.hexdigest(), rows
+
+
+def as_lines(track: Track) -> Iterator[str]:
+    """JSON Lines that can be imported again. No session stays open while a page is sent."""
+    for start in range(0, track.item_count, PAGE):
+        with database.session() as db:
+            page = [json.dumps(_row(prompt)) + "\n" for prompt in between(db, track, start, start + PAGE)]
+        yield "".join(page)
+
+
+def _row(prompt: Prompt) -> Document:
+    row: Document = {"id": prompt.id, "prompt": prompt.text, "seeds": prompt.seeds}
+    for suffix, target in zip(("", "_2"), prompt.targets, strict=False):
+        row |= {f"category{suffix}": target.category, f"count{suffix}": target.count}
+    return row | dict(prompt.factors)

@@ -1,0 +1,79 @@
+"""Making a painting track with another judge, other categories or a list of whole prompts."""
+
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+from app.accounts.tables import User
+from app.benchmarks.content import check_slug
+from app.benchmarks.tables import Benchmark
+from app.curation import audit
+from app.curation import benchmarks as pages
+from app.curation.tracks import summary
+from app.database import Document, lock
+from app.numbench import prompts
+from app.problems import Conflict, Invalid, nearest
+from app.tracks import service as tracks
+from app.tracks.definitions import PromptSource, TrackDefinition
+from app.tracks.tables import Track
+from countboard.errors import FileProblem
+from countboard.numbench.judge_settings import JudgeSettings
+from countboard.numbench.prompt_files import read_categories, read_prompts
+from countboard.numbench.prompts import TRACKS
+
+
+def make(
+    db: Session,
+    admin: User,
+    benchmark: Benchmark,
+    name: str,
+    judge: JudgeSettings,
+    *,
+    design: str | None = None,
+    categories: Path | None = None,
+    prompt_list: Path | None = None,
+) -> Track:
+    """The same track again changes nothing. Another under a name in use becomes its next version."""
+    check_slug(name, "track")
+    _earlier_version(db, benchmark, name)
+    source = PromptSource(judge=judge, **_prompts(db, design, categories, prompt_list))
+    lock(db, benchmark)
+    old = _earlier_version(db, benchmark, name)
+    if old and old.ready and prompts.source_of(old) == source:
+        db.commit()
+        return old
+    definition = TrackDefinition(name=name, form="painting", source=source)
+    track = tracks.add_track(db, benchmark, definition, version=old.version + 1 if old else 1)
+    if old:
+        lock(db, old)
+        old.superseded = True
+        track.retired = old.retired
+        track.origin = {"reason": "Its prompts or its judge changed, so earlier runs are not carried over."}
+    audit.record(db, admin, "import", track, summary(old) if old else None, summary(track))
+    if benchmark.default_track is None:
+        pages.apply(db, admin, benchmark, {"default_track": name})
+    db.commit()
+    return track
+
+
+def _earlier_version(db: Session, benchmark: Benchmark, name: str) -> Track | None:
+    old = tracks.newest_version(db, benchmark, name)
+    if old and not old.paints:
+        raise Conflict(f"{name} is a counting track. Choose another track name.", field="track")
+    return old
+
+
+def _prompts(db: Session, design: str | None, categories: Path | None, prompt_list: Path | None) -> Document:
+    """The fields of a source that say what its prompts are."""
+    if prompt_list and (design or categories):
+        raise Invalid("A list of whole prompts takes no design and no categories.", field="prompts")
+    if design and design not in TRACKS:
+        raise Invalid(f"There is no design '{design[:200]}'. {nearest(design, TRACKS)}", field="design")
+    try:
+        if prompt_list:
+            list_digest, rows = prompts.store_list(db, read_prompts(prompt_list))
+            return {"list_digest": list_digest, "rows": rows}
+        listed = [(each.name, each.plural) for each in read_categories(categories)] if categories else None
+    except FileProblem as problem:
+        raise Invalid(str(problem), field="prompts" if prompt_list else "categories") from problem
+    return {"design": design or TRACKS[0], "categories": listed}

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.support.painting import make_track
+
+
+@pytest.fixture
+def dialect():
+    return "sqlite"
+
+
+@pytest.fixture
+def few(client, admin):
+    return make_track(client, admin).raise_for_status().json()

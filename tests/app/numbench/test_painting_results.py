@@ -1,0 +1,96 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+import yaml
+from scipy import stats
+
+from app.cli import reporting
+from app.runs.schemas import RunView
+from countboard.numbench.comparison import compare_scores
+from tests.support.files import png
+from tests.support.painting import BENCHMARK, TRACK, judged_run
+
+REFUSED = [None] * 4
+SURE = [[{"person": [0.9, 0.8, 0.7]}, {"person": [1, 1, 1]}, {"person": [0.9]}, None], REFUSED]
+"""Image scores of 0.8, 1 and six zeros, with two of eight exact."""
+UNSURE = [[{"person": [0.5] * 3}] * 3 + [None], [{"person": [0.5] * 60, "apple": []}, None, None, None]]
+"""More often exact, for a lower score. Its crowd has the right total and the wrong counts."""
+
+
+@pytest.fixture
+def sure(client, alice, few):
+    return judged_run(client, alice, SURE, model="acme/sure")
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres"])
+def test_the_board_ranks_by_the_score_and_not_by_accuracy(client, alice, sure):
+    unsure = judged_run(client, alice, UNSURE, model="acme/unsure")
+    figures = ("score", "accuracy", "signed_error", "refused_share")
+    rows = client.get(f"{TRACK}/leaderboard").json()["items"]
+    assert [(row["rank"], row["model"]) for row in rows] == [(1, "acme/sure"), (2, "acme/unsure")]
+    assert [rows[0]["metrics"][name] for name in figures] == pytest.approx([1.8 / 8, 2 / 8, -2 / 3, 5 / 8])
+    assert [rows[1]["metrics"][name] for name in figures] == pytest.approx([1.5 / 8, 3 / 8, 0, 4 / 8])
+    assert sure["outcomes"] == {"correct": 0, "miscounted": 1, "unread": 1, "truncated": 0}
+
+    pair = f"a={sure['id']}&b={unsure['id']}"
+    compared = client.get(f"/api/v1/comparisons?{pair}").json()
+    assert (compared["a_ahead"], compared["tied"], compared["difference"]) == (1, 1, pytest.approx(0.3 / 8))
+    assert "cannot tell the two runs apart" in client.get(f"/compare?{pair}").text
+    filtered = client.get(f"/runs/{unsure['id']}?factor.count_range=51-75").text
+    assert ("A crowd" in filtered, "Three people" in filtered, "stress test" in filtered) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_every_page_and_export_names_the_score_for_what_it_is(client, admin, sure, capsys):
+    run = f"/api/v1/runs/{sure['id']}"
+    for path in (
+        *("/", "/models/acme/sure", "/feed.atom", f"/compare?a={sure['id']}", f"{BENCHMARK}/page.md"),
+        *("/badges/numbench/few/acme/sure/score.json", f"/admin/run/{sure['id']}"),
+    ):
+        page = client.get(path, headers=admin)
+        assert "0.225 CCS" in page.text, path
+    for path in ("/benchmarks/numbench?track=few&sort=unread", f"/runs/{sure['id']}"):
+        assert "0.225" in client.get(path).text, path
+    (row,) = csv.DictReader(io.StringIO(client.get(f"{TRACK}/leaderboard.csv").text))
+    assert (float(row["score"]), float(row["accuracy"])) == pytest.approx((0.225, 0.25))
+    (result,) = yaml.safe_load(client.get(f"{run}/model-index.yaml").text)["model-index"][0]["results"]
+    assert (result["task"]["type"], result["metrics"][0]["name"]) == (
+        "text-to-image",
+        "Confident Count Score",
+    )
+    ranges = client.get(f"{run}/breakdown").json()["factors"][0]
+    assert (ranges["sensitivity"], [level["stress_test"] for level in ranges["levels"]]) == (1, [False, True])
+    for name in ("answers.csv", "every-eval-ever.json", "every-eval-ever-samples.jsonl", "diagnostics"):
+        assert client.get(f"{run}/{name}").status_code == 409, name
+    reporting.conclude([RunView(**sure)], as_json=False)
+    assert "0.225 CCS" in capsys.readouterr().out
+
+
+def test_the_home_table_leaves_generators_out(client, admin, sure):
+    client.patch(BENCHMARK, json={"default_track": "few"}, headers=admin).raise_for_status()
+    assert client.get("/api/v1/overview").json()["items"] == []
+
+
+def test_images_are_served_only_to_those_who_may_see_the_run(client, alice, bob, few):
+    run = judged_run(client, alice, SURE, private=True)
+    first, _ = client.get(f"/api/v1/runs/{run['id']}/answers", headers=alice).json()["items"]
+    url = first["images"][0]["url"]
+    image = client.get(url, headers=alice)
+    assert (image.content, image.headers["Cache-Control"].split(",")[0]) == (png(), "private")
+    assert client.get(f"{url}?small=true", headers=alice).headers["Content-Type"] == "image/webp"
+    assert [client.get(url, headers=who).status_code for who in ({}, bob)] == [404, 404]
+    assert client.get(url[:-1] + "4", headers=alice).status_code == 404
+
+
+def test_prompts_in_scenes_of_their_own_get_the_ordinary_paired_t_test():
+    a, b = np.random.default_rng(0).random((2, 40))
+    expected, found = stats.ttest_rel(a, b), compare_scores(a, b, np.arange(40))
+    assert found.p_value == pytest.approx(expected.pvalue)
+    assert found.difference_interval == pytest.approx(tuple(expected.confidence_interval()))
+    assert compare_scores(a, a, np.arange(40)).p_value == 1
+    assert compare_scores(np.ones(4), np.zeros(4), [0, 0, 1, 1]).p_value == 0.5

@@ -1,0 +1,120 @@
+import json
+
+import pytest
+from sqlalchemy import func, select
+from typer.testing import CliRunner
+
+from app import startup
+from app.cli import cli
+from app.numbench import prompts
+from app.numbench.tables import PromptPage
+from app.queue.tables import Shard
+from app.tracks import service as tracks
+from app.tracks import versions
+from app.tracks.tables import StoredItem, Track
+from countboard.numbench.judge_settings import DEFAULT_JUDGE
+from countboard.numbench.prompts import prompt_at
+from tests.support.painting import BENCHMARK, TRACK, TWO_PROMPTS, make_track
+from tests.support.sites import all_items
+
+ENDPOINT = {"kind": "openai", "base_url": "http://127.0.0.1:9/v1"}
+"""These runs are only queued, so nothing calls it."""
+
+
+def test_the_full_track_is_read_and_queued_without_a_row_for_each_prompt(client, db, alice):
+    assert client.get(f"{BENCHMARK}/tracks/full").json()["item_count"] == 640_000
+    page = client.get(f"{BENCHMARK}/tracks/full/items?offset=639999").json()
+    assert ([item["prompt"] for item in page["items"]], page["next"]) == (
+        [prompt_at("full", 639_999).text],
+        None,
+    )
+    body = {"benchmark": "numbench", "track": "full", "model": "acme/drawer", "backend": ENDPOINT}
+    assert client.post("/api/v1/runs", json=body, headers=alice).json()["progress"]["total"] == 640_000
+    assert db.execute(select(func.count(), func.sum(Shard.stop - Shard.start))).one() == (5000, 640_000)
+    assert db.scalar(select(StoredItem.id).join(Track).where(Track.form == "painting")) is None
+
+
+def test_the_released_quick_track_keeps_its_fingerprint(client):
+    assert client.get(f"{BENCHMARK}/tracks/quick").json()["fingerprint"][:16] == "1211b8c6263d7016"
+
+
+def test_another_judge_makes_another_version_and_is_audited(client, admin, alice, few):
+    assert make_track(client, alice).status_code == 403
+    assert make_track(client, admin).json() == few
+    stricter = DEFAULT_JUDGE.model_dump() | {"threshold": 0.9}
+    second = make_track(client, admin, judge=stricter).json()
+    assert (second["version"], second["judge"]["threshold"]) == (2, 0.9)
+    assert second["fingerprint"] != few["fingerprint"]
+    log = client.get("/api/v1/audit-log", headers=admin).json()["items"]
+    assert [entry["subject"] for entry in log] == ["numbench few@2", "numbench few@1"]
+    assert "we have not measured its accuracy" in client.get("/benchmarks/numbench?track=few").text
+
+
+def test_a_bad_file_is_refused_with_its_cause_and_leaves_nothing(client, admin, db, monkeypatch):
+    monkeypatch.setattr(prompts, "PAGE", 1)
+    assert (
+        "at most 100 objects"
+        in make_track(client, admin, TWO_PROMPTS + "c,Lots,cat,101,,\n").json()["detail"]
+    )
+    assert "detectors" in make_track(client, admin, judge={"threshold": 0.5}).json()["detail"]
+    assert db.scalar(select(PromptPage.number)) is None
+    assert client.get(TRACK).status_code == 404
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres"])
+def test_downloaded_prompts_can_be_imported_again_across_pages(client, admin, monkeypatch):
+    monkeypatch.setattr(prompts, "PAGE", 50)
+    files = {"prompts": ("p.jsonl", client.get(f"{BENCHMARK}/tracks/quick/prompts.jsonl").content)}
+    client.post(
+        f"{BENCHMARK}/prompt-tracks", data={"track": "few"}, files=files, headers=admin
+    ).raise_for_status()
+    copied = all_items(client, f"{TRACK}/items?limit=70")
+    assert len(copied) == 192
+    assert copied == all_items(client, f"{BENCHMARK}/tracks/quick/items")
+
+
+def test_the_command_makes_a_track_of_other_categories_and_exports_it(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(startup, "prepare", lambda: None)
+    (tmp_path / "birds.csv").write_text("category,plural\ngoose,geese\nswan,swans\n")
+    for command in (f"prompts numbench --categories {tmp_path}/birds.csv", f"export numbench {tmp_path}/out"):
+        CliRunner().invoke(cli, f"dataset {command} --track birds", catch_exceptions=False)
+    rows = [json.loads(line) for line in (tmp_path / "out/prompts.jsonl").read_text().splitlines()]
+    assert (len(rows), {row["category"] for row in rows}) == (192, {"goose", "swan"})
+
+
+def test_what_needs_labelled_images_is_refused_clearly(client, admin):
+    quick = f"{BENCHMARK}/tracks/quick"
+    correction = {"item_id": "p000000", "count": 4, "reason": "Wrong."}
+    for refused in (
+        client.post(f"{quick}/seal", headers=admin),
+        client.post(f"{quick}/corrections", json=correction, headers=admin),
+        client.get(f"{quick}/items.zip"),
+        client.get(f"{quick}/batch.jsonl"),
+    ):
+        assert (refused.status_code, "for image generators" in refused.json()["detail"]) == (409, True)
+
+
+def test_a_new_count_reader_leaves_painting_tracks_alone(db):
+    track = db.scalars(select(Track).where(Track.form == "painting")).first()
+    track.reader_version = 0
+    db.commit()
+    versions.adopt_current_reader(db)
+    assert tracks.newest_version(db, track.benchmark, track.name).version == 1
+
+
+def test_an_entrant_for_the_other_task_is_refused(client, alice, hub):
+    hub.add_model("acme/reader")
+    index = {"_class_name": "FluxPipeline", "vae": ["diffusers", "AutoencoderKL"]}
+    hub.add_model("acme/drawer", {"model_index.json": index, "vae/model.safetensors": bytes(400)})
+    for benchmark, model, more, words in [
+        ("numbench", "acme/reader", {}, "does not draw images"),
+        ("numbench", "baseline/random", {}, "does not draw images"),
+        ("numbench", "acme/drawer", {"blind": True}, "no blind control"),
+        ("numbench", "acme/api", {"backend": ENDPOINT | {"thinking_budget": 9}}, "for a text model"),
+        ("countingtricks", "acme/drawer", {}, "is an image generator"),
+        ("countingtricks", "acme/api", {"backend": ENDPOINT | {"size": "64x64"}}, "for an image generator"),
+    ]:
+        refused = client.post(
+            "/api/v1/runs", json={"benchmark": benchmark, "model": model} | more, headers=alice
+        )
+        assert (refused.status_code, words in refused.json()["detail"]) == (422, True)
