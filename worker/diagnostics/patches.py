@@ -36,7 +36,8 @@ def heat_map(boxes: Boxes, weights: Floats) -> list[str]:
 
     def shares(starts: Floats, stops: Floats) -> Floats:
         overlaps = np.minimum(stops[:, None], edges[1:]) - np.maximum(starts[:, None], edges[:-1])
-        return overlaps.clip(min=0) / np.maximum(stops - starts, 1e-9)[:, None]
+        parts: Floats = overlaps.clip(min=0) / np.maximum(stops - starts, 1e-9)[:, None]
+        return parts
 
     left, top, right, bottom = boxes.T
     heat = (shares(top, bottom).T * weights) @ shares(left, right)
