@@ -71,9 +71,11 @@ def _fault(run: RunView, min_accuracy: float | None) -> str | None:
 
 def conclude_dry_run(report: "Report", *, as_json: bool) -> None:
     """Print an upload's report, and end with status 1 if the file would be refused."""
+    from app.numbench.uploads import ImagesReport
+
     lines = [
         report.summary
-        if report.format == "images"
+        if isinstance(report, ImagesReport)
         else f"Read as {report.format}, with replies to {report.matched:,} of {report.items:,} items.",
         *(f"- {problem}" for problem in report.problems),
         f"The file {'can' if report.rankable else 'cannot'} be ranked. Nothing was stored.",

@@ -47,7 +47,8 @@ def between(db: Session, track: Track, start: int, stop: int) -> Iterator[Prompt
     for first in range(start - start % PAGE, stop, PAGE):
         page = select(PromptPage.prompts).filter_by(list_digest=source.list_digest, number=first // PAGE)
         for stored in db.scalars(page).one()[max(start - first, 0) : stop - first]:
-            yield Prompt(**stored | {"targets": tuple(Target(**target) for target in stored["targets"])})
+            targets = tuple(Target(**target) for target in stored.pop("targets"))
+            yield Prompt(targets=targets, **stored)
 
 
 def at(db: Session, track: Track, position: int) -> Prompt:

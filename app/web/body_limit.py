@@ -47,7 +47,8 @@ async def _limit_on(request: Request) -> tuple[int, str]:
     if request.scope["path"] in _TAKE_IMAGES:
         # A route reads its form before it asks who sent it, or for which track.
         announced = request.query_params.get("images") == "true"
-        if announced and await run_in_threadpool(rate_limits.verified_user_id, request):
+        sender = await run_in_threadpool(rate_limits.verified_user_id, request) if announced else None
+        if sender is not None:
             limit = MAX_IMAGE_UPLOAD_BYTES
         else:
             cure = (

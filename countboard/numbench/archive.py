@@ -29,7 +29,8 @@ class ImageArchive:
         self._label = storable(file_name)
         if not is_zip(stream):
             raise FileProblem(f"{self._label} is not a zip. Zip the folder of images.")
-        self._zip = Zip(stream, self._label, limit=limits.MAX_ARCHIVE_BYTES)
+        # Images hardly shrink in a zip, and all that it unpacks to is kept.
+        self._zip = Zip(stream, self._label, limit=2 * limits.MAX_IMAGE_UPLOAD_BYTES)
         self._files: dict[tuple[str, int], list[str]] = defaultdict(list)
         for name in self._zip.names:
             for place in _places(name):

@@ -14,12 +14,6 @@ from countboard.numbench.prompts import FACTORS, IMAGES_PER_PROMPT, Prompt
 from countboard.stats.rank_ranges import mean_interval
 from countboard.stats.results import Interval, Result
 
-NAME = "Confident Count Score"
-FORMULA = "CCS = mean over images of ( [every count is exact] × mean confidence of the counted boxes )"
-EXPLANATION = (
-    "An image scores 0 unless the judge counts exactly the requested number of every category. Then it "
-    "scores the judge's mean confidence in those objects, from 0 to 1. A refused image scores 0."
-)
 STRESS_RANGES = ("51-75", "76-100")
 """Above 50 objects, a score says as much about the judge as about the generator."""
 

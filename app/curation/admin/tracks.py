@@ -114,7 +114,7 @@ def track_screen(slug: str, name: str, visit: Visiting) -> Response:
     if not track.retired and track.name != track.benchmark.default_track:
         intro = "The page opens on the default track, and a run that names no track takes it."
         cards.append(Form("Default", f"{here}/default", "Make this the default", intro=intro))
-    if track.ready and not track.sealed:
+    if track.ready and not (track.sealed or track.paints):
         cards.append(
             Form(
                 "Correct an item",

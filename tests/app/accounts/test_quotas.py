@@ -104,7 +104,7 @@ def test_duplicates_and_rescored_copies_are_free(site, db, track, submit):
 def test_an_upload_needs_no_place_in_the_queue_but_counts_for_the_day(site, db, submit):
     site(daily_quota=2, concurrent_quota=1)
     submit(1)
-    user, upload = ensure_user(db, "alice"), Run(evidence=Evidence.UPLOADED)
+    user, upload = ensure_user(db, "alice"), Run(evidence=Evidence.UPLOADED, queue="upload")
     quotas.admit(db, user, upload)
     site(daily_quota=1)
     with pytest.raises(quotas.OverQuota, match="daily quota"):

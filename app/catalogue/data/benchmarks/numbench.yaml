@@ -54,7 +54,7 @@ scoring: |
   Beside the score stand the share of images with exact counts, the signed error (objects counted less objects
   requested, per image drawn) and the share of images refused. Results above 50 objects are a stress test.
 differences: |
-  | | The paper | Here |
+  | Part | The paper | Here |
   |---|---|---|
   | Prompts | Not public, as far as we know | Our own templates, over the same four factors |
   | Categories | 1,600 | 24 COCO classes, so `full` repeats its texts with other seeds |
