@@ -29,6 +29,8 @@ BLANK_SIZE = (512, 512)
 """The same for every item, as a photo's shape could hint at its count."""
 
 _SECONDS_BETWEEN_WRITES = 0.25
+_ASKING_VERSION = 1
+"""Raise it with any change to how a backend prompts or decodes, so that older replies are not reused."""
 
 Work = tuple[list[Query], Callable[[Reply], Document]]
 """What is left to ask in a shard, and how a reply becomes the columns of an answer."""
@@ -63,7 +65,8 @@ def _questions(db: Session, run: Run, lease: leases.Lease, backend: Backend) -> 
     queries = {position: _query(run, position, item) for position, item in items.items()}
     keys = _reuse_keys(run, backend, queries)
     reused = _reusable(db, run, keys)
-    leases.store(db, lease, [answers.scored_again(old, at, items[at]) for at, old in reused.items()])
+    copies = [answers.scored_again(old, at, items[at]) for at, old in reused.items()]
+    leases.store(db, lease, copies, reused=True)
 
     def scored(reply: Reply) -> Document:
         at = reply.position
@@ -146,6 +149,7 @@ def _reuse_keys(run: Run, backend: Backend, queries: Mapping[int, Query]) -> dic
             run.backend | {"revision": None},
             run.track.max_new_tokens,
             environment,
+            _ASKING_VERSION,
         ]
     )
     return {
@@ -160,7 +164,8 @@ def _reusable(db: Session, run: Run, keys: Mapping[int, str]) -> dict[int, Answe
     if not keys:
         return {}
     # Another user's private run stays secret, even from how soon this one finishes.
-    shared = ~Run.private | (Run.user_id == run.user_id)
+    # A run that an admin hid may have come from a broken worker.
+    shared = (~Run.private | (Run.user_id == run.user_id)) & Run.unranked_reason.is_(None)
     found = db.scalars(select(Answer).join(Run).where(Answer.reuse_key.in_(set(keys.values())), shared))
     by_key = {answer.reuse_key: answer for answer in found}
     return {position: by_key[key] for position, key in keys.items() if key in by_key}

@@ -65,7 +65,7 @@ class Keeper(threading.Thread):
             elif shard.progress_at and shard.progress_at < stalled:
                 cause = f"no answer came for {settings().stall_seconds:g} seconds, downloads included"
                 leases.abandon(db, leases.Lease.of(shard), cause)
-                _kill(tasks[shard.task])
+                _kill(tasks[shard.task or ""])
         self._kill_unwanted(tasks, {shard.task for shard in held})
         sweeper.check_in(db, self._worker, self._queue)
         self.pulse.touch()

@@ -11,6 +11,7 @@ from app.boards.tables import Standing
 from app.numbench import prompts
 from app.numbench import results as paintings
 from app.problems import Conflict, Invalid
+from app.runs.service import settings_key
 from app.runs.tables import Evidence, Run, Status
 from app.tracks.tables import StoredItem, Track
 from countboard.numbench.comparison import ScoreComparison, compare_scores
@@ -49,7 +50,9 @@ def twins_of(db: Session, track: Track, runs: Sequence[Run]) -> dict[str, Twins]
 
     def identity(run: Run) -> tuple[object, ...]:
         owner = None if run.evidence == Evidence.VERIFIED else run.user_id
-        return run.model_id, run.settings_key, run.commit, run.evidence, owner
+        # Two names of one commit are the same weights.
+        settings = settings_key(run.backend | {"revision": None})
+        return run.model_id, settings, run.commit, run.evidence, owner
 
     def latest(condition: ColumnElement[bool]) -> dict[tuple[object, ...], Run]:
         models = Run.model_id.in_({run.model_id for run in runs})
@@ -60,9 +63,10 @@ def twins_of(db: Session, track: Track, runs: Sequence[Run]) -> dict[str, Twins]
     across = latest(Run.track_id.in_(counterparts) & Run.control.is_(None))
     twins = {}
     for run in runs:
-        other = across.get(identity(run)) if run.control is None and run.limit is None else None
+        key = identity(run) if run.control is None and run.limit is None else ()
+        other = across.get(key)
         public, sealed = (None, None) if other is None else (other, run) if track.sealed else (run, other)
-        twins[run.id] = Twins(blind.get(identity(run)) if run.control is None else None, public, sealed)
+        twins[run.id] = Twins(blind.get(key), public, sealed)
     return twins
 
 

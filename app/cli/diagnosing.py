@@ -6,7 +6,7 @@ import typer
 
 from app.cli import site
 from app.cli.datasets import TrackOption
-from app.cli.evaluating import _parse_json
+from app.cli.evaluating import parse_backend_option
 from app.problems import Invalid
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def diagnose(
     from app.runs.tables import Run, Status
 
     asked = {"model": model, "benchmark": benchmark, "track": track, "limit": limit}
-    submission = Submission.model_validate(asked | {"backend": _parse_json(backend)})
+    submission = Submission.model_validate(asked | {"backend": parse_backend_option(backend)})
     # Whether the model can be diagnosed should not come to light only after its plain run.
     settings = stored_form(entrants.identify(model, submission.backend, local=True).backend)
     service.require_diagnosable(Run(backend=settings))

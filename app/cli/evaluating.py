@@ -44,7 +44,7 @@ def evaluate(
     from app.cli import reporting
 
     _check_private(private, server)
-    shared = {"model": model, "track": track, "limit": limit, "backend": _parse_json(backend)}
+    shared = {"model": model, "track": track, "limit": limit, "backend": parse_backend_option(backend)}
     requests = [shared | {"benchmark": name, "blind": blind, "private": private} for name in benchmarks]
     if server is None:
         finished = _evaluate_here(requests, as_json=as_json)
@@ -167,13 +167,17 @@ def rescore(benchmark: str, track: TrackOption = None) -> None:
         finished = db.scalars(
             select(Run).where(Run.track_id == found.id, Run.status == Status.SUCCEEDED)
         ).all()
-        changed = sum(results.rescore(db, run) for run in finished)
+        changed = 0
+        for run in finished:
+            changed += results.rescore(db, run)
+            # A site that is serving can write between runs.
+            db.commit()
         ranking.rebuild(db, found)
         db.commit()
     print(f"Scored {len(finished)} runs again. {changed} outcomes changed.")
 
 
-def _parse_json(text: str | None) -> Any:
+def parse_backend_option(text: str | None) -> Any:
     try:
         return None if text is None else json.loads(text)
     except ValueError as error:

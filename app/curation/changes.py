@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from app.benchmarks.content import Content, Line, Markdown, Slug, Strict
 from app.catalogue.entries import Filled, ScoreDate, SourceLink, Words
@@ -48,6 +48,10 @@ class TrackChange(Strict):
 
 
 class Correction(Strict):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"item_id": "ITEM_ID", "count": 4, "reason": "One is half hidden."}]}
+    )
+
     item_id: str = Field(min_length=1, max_length=MAX_ID_CHARACTERS)
     count: Count | None = Field(None, description="The true count. Leave it out to drop the item.")
     drop: bool = False

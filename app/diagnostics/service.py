@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.quotas import OverQuota
 from app.accounts.tables import User
+from app.benchmarks import service as benchmarks
 from app.database import Document, lock
 from app.diagnostics.settings import SWEEP
 from app.problems import Conflict
@@ -87,6 +88,7 @@ def queue(db: Session, run: Run, user: User, wanted: Sequence[Document], *, loca
     """
     if reason := obstacle(run, local=local):
         raise Conflict(reason)
+    benchmarks.find_benchmark(db, run.track.benchmark.slug, user)
     tracks.require_accepting(run.track)
     submitter = None if local else user
     if submitter:

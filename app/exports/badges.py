@@ -42,7 +42,9 @@ def of_benchmark(db: Session, benchmark: Benchmark, fact: Fact) -> Badge:
 
 def of_model(db: Session, track: Track, name: str, measure: Measure, viewer: User | None) -> Badge:
     """The model's highest row. An unknown model has no result, just as a private one has."""
-    label = f"{_short(track.benchmark.name)} {track.name}" + (" rank" if measure == "rank" else "")
+    label = f"{_short(track.benchmark.name)} {track.address if track.superseded else track.name}" + (
+        " rank" if measure == "rank" else ""
+    )
     row = None
     with contextlib.suppress(NotFound):
         model = models.find_model(db, name, viewer)

@@ -12,6 +12,7 @@ from app.boards import service as boards
 from app.boards.tables import Standing
 from app.exports import eligibility, top_scores
 from app.exports.markdown_text import escape, link
+from app.pages import run_labels
 from app.tracks import service as tracks
 from app.tracks.tables import Track
 
@@ -78,6 +79,8 @@ def _board(db: Session, track: Track, base_url: str) -> str:
         "95% interval",
         "Correct",
         "Evidence",
+        "Settings",
+        "Submitter",
     )
     table = _table(headings, (_cells(row, base_url) for row in rows[:_BOARD_ROWS]))
     blocks = [f"### {escape(track.address)}", escape(track.description), table or "No runs yet."]
@@ -96,6 +99,8 @@ def _cells(row: Standing, base_url: str) -> Sequence[str]:
         "–".join(headline.bounds),
         headline.tally,
         eligibility.evidence_label(row.run),
+        escape(", ".join(run_labels.settings(row.run))),
+        escape(row.run.user.name if row.run.user else "operator"),
     )
 
 

@@ -69,11 +69,20 @@ def board(db: Session, track: Track, base_url: str) -> str:
 
 def answers(run: Run) -> Iterator[str]:
     factors = list(dict.fromkeys(name for item in paged_reading.items(run.track) for name in item.factors))
+    # Such an upload's model never saw the track's prompts.
+    other_prompt = "prompt" in run.backend
     yield _lines([[*_ANSWER_COLUMNS, *(f"factor_{name}" for name in factors)]])
     for page in paged_reading.answer_pages(run):
         yield _lines(
             [
-                *(item.id, item.prompt, answer.reply, answer.count, item.count, answer.outcome),
+                *(
+                    item.id,
+                    None if other_prompt else item.prompt,
+                    answer.reply,
+                    answer.count,
+                    item.count,
+                    answer.outcome,
+                ),
                 *(answer.cut_off, item.ranked, answer.rule),
                 *(item.factors.get(name) for name in factors),
             ]

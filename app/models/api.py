@@ -15,6 +15,7 @@ from app.models.tables import Model
 from app.runs import access
 from app.runs.schemas import RunView
 from app.runs.tables import Run
+from app.tracks.tables import Track
 from app.web.dependencies import BaseUrl, Database, Viewer
 from app.web.errors import documented
 from app.web.paging import Page, Paging
@@ -54,6 +55,7 @@ def get_model(organization: str, name: str, db: Database, viewer: Viewer, base_u
     ranked = (
         access.visible_runs(viewer).join(Standing, Standing.run_id == Run.id).where(Run.model_id == model.id)
     )
+    ranked = ranked.where(Run.track.has(~Track.superseded))
     reported = select(ReportedScore).where(
         ReportedScore.model_id == model.id, ReportedScore.benchmark.has(benchmarks.visible_to(viewer))
     )

@@ -38,6 +38,8 @@ class PinnedModel:
     commit: str
     kind: Kind
     parameters: int | None
+    official: bool = True
+    """The repository's owners published the commit. Anyone can add one by opening a pull request."""
 
 
 def pin_model(
@@ -63,13 +65,32 @@ def pin_model(
             weights = weight_files(info.id, files) if files else []
             parameters = info.safetensors.total if info.safetensors else None
             size = parameters or _weight_bytes(api, info, weights) // _bytes_per_parameter(config)
+        official = _is_official(api, info, revision)
     if size > max_parameters:
         raise ModelRefused(
             f"{info.id} is too large: it has {'' if parameters else 'about '}{size:,} parameters, and this "
             f"site runs up to {max_parameters:,}. Serve it yourself and submit the endpoint, "
             f"or upload its {'images' if kind == 'diffusers' else 'replies'}."
         )
-    return PinnedModel(name=info.id, commit=info.sha, kind=kind, parameters=parameters or None)
+    return PinnedModel(
+        name=info.id, commit=info.sha, kind=kind, parameters=parameters or None, official=official
+    )
+
+
+def _is_official(api: "HfApi", info: "ModelInfo", revision: str) -> bool:
+    from huggingface_hub.errors import HfHubHTTPError
+
+    if not re.fullmatch(r"[0-9a-fA-F]{4,40}|refs/(?!heads/|tags/).*|pr/.*", revision):
+        return True
+    if info.sha == _model_info(api, info.id, "main").sha:
+        return True
+    try:
+        return any(commit.commit_id == info.sha for commit in api.list_repo_commits(info.id))
+    except HfHubHTTPError as error:
+        # A mirror may not serve the history.
+        if error.response.status_code in (401, 403, 404):
+            return False
+        raise
 
 
 def describe_checkpoint(folder: Path) -> PinnedModel:

@@ -13,8 +13,9 @@ from app.models.tables import Model
 from app.problems import Invalid, NotFound, nearest
 from app.runs import access
 from app.runs.tables import Run
+from countboard import baselines
 
-BASELINES = ("baseline/most-common", "baseline/random")
+BASELINES = baselines.NAMES
 
 _NAME_PART = r"[A-Za-z0-9][A-Za-z0-9._-]{0,95}"
 

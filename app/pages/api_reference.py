@@ -14,6 +14,7 @@ from app.web.dependencies import BaseUrl, Viewer
 FIRST_TOPICS = ("runs", "leaderboards", "benchmarks", "tracks", "models", "uploads")
 
 router = APIRouter(include_in_schema=False)
+_NEED_A_TOKEN = {"account", "curation"}
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,11 @@ def _example(method: str, url: str, described: Document, schemas: Document) -> s
         url = url.replace(f"{{{name}}}", str(value))
         if parameter["in"] == "query" and parameter.get("required"):
             query.append(f"{name}={value}")
-    options = [] if method == "GET" else [f"-X {method}", commands.AUTHORIZATION]
+    options = [] if method == "GET" else [f"-X {method}"]
+    if method != "GET" or _NEED_A_TOKEN & set(described.get("tags", [])):
+        options.append(commands.AUTHORIZATION)
+    if url.endswith(".zip"):
+        options.append("--remote-name")
     for media_type, content in described.get("requestBody", {}).get("content", {}).items():
         body = _resolved(content["schema"], schemas)
         required = {name: body["properties"][name] for name in body.get("required", [])}

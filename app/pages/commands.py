@@ -13,10 +13,10 @@ from app.web.api import PREFIX
 
 _GENERATIVE = "HuggingFaceTB/SmolVLM-256M-Instruct"
 _CONTRASTIVE = "google/siglip-base-patch16-224"
-GENERATOR = "stable-diffusion-v1-5/stable-diffusion-v1-5"
+_GENERATOR = "stable-diffusion-v1-5/stable-diffusion-v1-5"
 _NO_SPLITTING = {"kind": "transformers", "processor": {"do_image_splitting": False}}
-_EXAMPLES = {"caption": (_CONTRASTIVE, None), "painting": (GENERATOR, None)}
-_NEXT_LINE = " \\\n  "
+_EXAMPLES = {"caption": (_CONTRASTIVE, None), "painting": (_GENERATOR, None)}
+NEXT_LINE = " \\\n  "
 
 AUTHORIZATION = '-H "Authorization: Bearer $COUNTBOARD_TOKEN"'
 
@@ -30,7 +30,7 @@ class Recipes:
 
 
 def curl(url: str, *options: str) -> str:
-    return _NEXT_LINE.join([f"curl {shlex.quote(url)}", *options])
+    return NEXT_LINE.join([f"curl {shlex.quote(url)}", *options])
 
 
 def json_options(body: object) -> list[str]:
@@ -40,7 +40,7 @@ def json_options(body: object) -> list[str]:
 def _evaluate(model: str, track: Track, backend: dict[str, Any] | None, *options: str) -> str:
     command = shlex.join(["countboard", "eval", model, track.benchmark.slug, "--track", track.name])
     settings = [f"--backend {shlex.quote(json.dumps(backend))}"] if backend else []
-    return _NEXT_LINE.join([command, *settings, *options])
+    return NEXT_LINE.join([command, *settings, *options])
 
 
 def _made_here(track: Track) -> bool:
@@ -51,9 +51,9 @@ def _made_here(track: Track) -> bool:
     return source.design != track.name or source != PromptSource(design=source.design)
 
 
-def recipes(track: Track, base_url: str) -> Recipes:
-    """Ways to run a small open model on a track."""
-    model, backend = _EXAMPLES.get(track.form, (_GENERATIVE, _NO_SPLITTING))
+def recipes(track: Track, base_url: str, entrant: tuple[str, dict[str, Any]] | None = None) -> Recipes:
+    """Ways to run a model with its backend on a track. By default, a small open one that suits the track."""
+    model, backend = entrant or _EXAMPLES.get(track.form, (_GENERATIVE, _NO_SPLITTING))
     body = {"benchmark": track.benchmark.slug, "track": track.name, "model": model}
     submission = body | ({"backend": backend} if backend else {})
     return Recipes(

@@ -39,6 +39,7 @@ class BestScore(BaseModel):
     rank: int = Field(description="Within the evidence level.")
     accuracy: float
     accuracy_interval: tuple[float, float]
+    other_prompt: bool = Field(description="The replies were uploaded, and made with another prompt.")
 
 
 class ModelScores(BaseModel):
@@ -71,7 +72,7 @@ def scores(db: Session, viewer: User | None) -> list[ModelScores]:
     accuracy = Run.metrics["accuracy"].as_float()
     found = db.execute(
         select(Model.name, Run.evidence, Benchmark.slug, Track.name, Run.id, Standing.rank)
-        .add_columns(accuracy, Run.metrics["accuracy_interval"])
+        .add_columns(accuracy, Run.metrics["accuracy_interval"], Run.backend["prompt"].as_string())
         .select_from(Standing)
         .join(Run, Run.id == Standing.run_id)
         .join(Model)
@@ -84,8 +85,15 @@ def scores(db: Session, viewer: User | None) -> list[ModelScores]:
         .order_by(Standing.place)
     )
     best: dict[str, dict[str, dict[str, BestScore]]] = defaultdict(lambda: defaultdict(dict))
-    for model, evidence, slug, track, run_id, rank, share, interval in found:
-        score = BestScore(track=track, run_id=run_id, rank=rank, accuracy=share, accuracy_interval=interval)
+    for model, evidence, slug, track, run_id, rank, share, interval, prompt in found:
+        score = BestScore(
+            track=track,
+            run_id=run_id,
+            rank=rank,
+            accuracy=share,
+            accuracy_interval=interval,
+            other_prompt=prompt is not None,
+        )
         best[evidence][model].setdefault(slug, score)
     return [
         row

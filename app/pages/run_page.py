@@ -9,16 +9,16 @@ from sqlalchemy.orm import Session
 
 from app.boards import service as boards
 from app.boards.tables import Standing
+from app.curation import runs
 from app.numbench import pages as painting
 from app.pages import board, charts, commands, queue_state, samples
 from app.pages.rendering import render
 from app.runs import access
-from app.runs import service as runs
 from app.runs.api import OwnedRun, VisibleRun
 from app.runs.tables import Run
 from app.tracks import service as tracks
 from app.web.api import PREFIX
-from app.web.dependencies import Database, Viewer
+from app.web.dependencies import Database, Member, Viewer
 from countboard.stats.summary import Breakdown
 
 router = APIRouter(prefix="/runs/{run_id}", include_in_schema=False)
@@ -76,15 +76,17 @@ def _back_to(run: Run) -> Response:
 
 
 @router.post("/cancel")
-def cancel_form(run: OwnedRun, db: Database) -> Response:
-    return _back_to(runs.cancel(db, run))
+def cancel_form(run: OwnedRun, db: Database, member: Member) -> Response:
+    return _back_to(runs.cancel(db, member, run))
 
 
 @router.post("/resume")
-def resume_form(run: OwnedRun, db: Database, api_key: Annotated[str, Form(max_length=4000)] = "") -> Response:
-    return _back_to(runs.resume(db, run, api_key.strip() or None))
+def resume_form(
+    run: OwnedRun, db: Database, member: Member, api_key: Annotated[str, Form(max_length=4000)] = ""
+) -> Response:
+    return _back_to(runs.retry(db, member, run, api_key.strip() or None))
 
 
 @router.post("/publish")
-def publish_form(run: OwnedRun, db: Database) -> Response:
-    return _back_to(runs.publish(db, run))
+def publish_form(run: OwnedRun, db: Database, member: Member) -> Response:
+    return _back_to(runs.publish(db, member, run))

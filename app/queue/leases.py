@@ -15,13 +15,12 @@ from app import clock
 from app.database import Document, limit_transaction, lock
 from app.queue import shards
 from app.queue.tables import Shard
-from app.runs import results
+from app.runs import provenance, results
 from app.runs.tables import Run, Status
 from app.settings import settings
 
 MAX_FRUITLESS_ATTEMPTS = 5
 _FREE = {"attempt": None, "worker": None, "task": None, "lease_until": None}
-_ENVIRONMENT = ("device", "dtype")
 
 
 class LeaseLost(Exception):
@@ -108,26 +107,24 @@ def _hold(db: Session, lease: Lease) -> Run:
     return run
 
 
-def store(db: Session, lease: Lease, answers: Sequence[Document], seconds: float = 0) -> None:
+def store(
+    db: Session, lease: Lease, answers: Sequence[Document], seconds: float = 0, *, reused: bool = False
+) -> None:
     run = _hold(db, lease)
     results.add_answers(db, run, answers)
     run.working_seconds += seconds
+    if answers and reused:
+        run.provenance = run.provenance | {
+            "reused_answers": run.provenance.get("reused_answers", 0) + len(answers)
+        }
     if answers:
         db.execute(update(Shard).where(lease.shard).values(progress_at=clock.now(), fruitless_attempts=0))
     db.commit()
 
 
 def record_provenance(db: Session, lease: Lease, facts: Document) -> None:
-    """Add a backend's facts to the run. Workers with another device or dtype are listed, not hidden."""
     run = _hold(db, lease)
-    merged = run.provenance | facts
-    pair = [{name: source.get(name) for name in _ENVIRONMENT} for source in (run.provenance, facts)]
-    if "device" in run.provenance and pair[0] != pair[1]:
-        known = run.provenance.get("mixed_environments", [])
-        merged["mixed_environments"] = known + [
-            environment for environment in pair if environment not in known
-        ]
-    run.provenance = merged
+    run.provenance = provenance.merged(run.provenance, facts)
     db.commit()
 
 

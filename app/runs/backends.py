@@ -141,4 +141,8 @@ def parse_backend(value: object) -> BackendSettings:
 
 def stored_form(backend: BackendSettings) -> dict[str, Any]:
     """The settings as a run keeps and shows them."""
-    return backend.model_dump(mode="json", exclude={"api_key"}, exclude_none=True)
+    stored = backend.model_dump(mode="json", exclude={"api_key"}, exclude_none=True)
+    # An empty size changes nothing, so it must not earn a row of its own.
+    if stored.get("processor", {}).get("size") == {}:
+        del stored["processor"]["size"]
+    return stored

@@ -1,5 +1,6 @@
 """Working out what a submission names, and whether that can take the track."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeGuard
@@ -31,6 +32,7 @@ class Entrant:
     commit: str | None = None
     parameters: int | None = None
     checkpoint: str | None = None
+    official: bool = True
 
     @property
     def evidence(self) -> Evidence:
@@ -45,7 +47,8 @@ def identify(
     name: str, backend: BackendSettings | None, *, local: bool = False, paints: bool = False
 ) -> Entrant:
     """Check a model before it is queued. `local` admits folders and private addresses."""
-    if local and not isinstance(backend, OpenAIBackend) and Path(name).expanduser().is_dir():
+    # Unlike pathlib's, these two functions raise nothing for an unknown user or an overlong name.
+    if local and not isinstance(backend, OpenAIBackend) and os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112
         return _checkpoint(Path(name).expanduser().resolve(), backend or TransformersBackend())
     models.check_name(name)
     if name.lower().startswith("baseline/") or isinstance(backend, BaselineBackend):
@@ -86,7 +89,9 @@ def pin(name: str, backend: BackendSettings) -> Entrant:
         pinned = hub.pin_model(name, backend.revision, max_parameters=limit, token=token)
     except hub.ModelRefused as refusal:
         raise Invalid(str(refusal), field="model") from refusal
-    return Entrant(pinned.name, _of_kind(pinned, backend), pinned.commit, pinned.parameters)
+    return Entrant(
+        pinned.name, _of_kind(pinned, backend), pinned.commit, pinned.parameters, official=pinned.official
+    )
 
 
 def _checkpoint(folder: Path, backend: BackendSettings) -> Entrant:

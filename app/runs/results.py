@@ -1,5 +1,6 @@
 """Turning a run's answers into its stored result. Nothing here commits."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,25 +15,13 @@ from app.runs import answers
 from app.runs.tables import Answer, Run, Status
 from app.tracks import service as tracks
 from app.tracks.tables import Track
+from countboard import baselines
 from countboard.harness_rules import HARNESSES
 from countboard.items import Observation, Outcome
 from countboard.stats.summary import summarise
 
 _USAGE = ("input_tokens", "output_tokens", "seconds")
-_KEPT_WHEN_CARRIED = (
-    *(
-        "model_id",
-        "user_id",
-        "evidence",
-        "backend",
-        "settings_key",
-        "control",
-        "commit",
-        "checkpoint",
-        "private",
-    ),
-    *("unranked_reason", "held", "queue", "status", "provenance", "created_at", "started_at", "finished_at"),
-)
+_NOT_CARRIED = {"id", "track_id", "rescored_from", "done", "total", "encrypted_key", "findings"}
 
 
 def add_answers(db: Session, run: Run, rows: Sequence[Document]) -> None:
@@ -65,13 +54,22 @@ def finish(db: Session, run: Run, findings: Document | None = None, measured: Do
     else:
         measure(db, run)
     end(run, Status.SUCCEEDED)
-    lock(db, run.track)
+    newest = _lock_versions(db, run.track)
     ranking.rebuild(db, run.track)
     # A painting track's next version has other prompts or another judge, so no answer carries over.
     if run.track.superseded and run.limit is None and not run.track.paints:
-        newest = tracks.find_track(db, run.track.benchmark, run.track.name)
         carry_over(db, run, newest)
         ranking.rebuild(db, newest)
+
+
+def _lock_versions(db: Session, track: Track) -> Track:
+    """Lock every version of a track, oldest first, so that no other is made meanwhile. Returns the newest."""
+    for version in itertools.count(1):
+        found = tracks.find_track(db, track.benchmark, f"{track.name}@{version}")
+        lock(db, found)
+        if not found.superseded:
+            break
+    return found
 
 
 def measure(db: Session, run: Run) -> None:
@@ -125,8 +123,15 @@ def carry_over(db: Session, run: Run, track: Track) -> Run | None:
         # Its findings rest on the old labels, and the states to fit them again are gone.
         return None
     stored = {row.id: (answer, row.item()) for answer, row in db.execute(answers.with_items(run))}
+    # A baseline's replies follow the labels, so it answers afresh.
+    among = (
+        baselines.choices(run.submitted_as, tracks.label_counts(db, track)) if run.kind == "baseline" else []
+    )
     rows = []
     for position, item in enumerate(tracks.items_of(db, track)):
+        if among:
+            rows.append(answers.scored(position, item, baselines.guess(among, item.image, item.prompt)))
+            continue
         if item.id not in stored:
             return None
         answer, asked = stored[item.id]
@@ -135,7 +140,8 @@ def carry_over(db: Session, run: Run, track: Track) -> Run | None:
         ):  # fmt: skip
             return None
         rows.append(answers.scored_again(answer, position, item))
-    kept = {name: getattr(run, name) for name in _KEPT_WHEN_CARRIED}
+    kept = {name: getattr(run, name) for name in set(Run.__table__.columns.keys()) - _NOT_CARRIED}
+    kept["provenance"] = run.provenance | ({"choices": among} if among else {})
     copy = Run(track=track, total=len(rows), rescored_from=run.id, **kept)
     db.add(copy)
     db.flush()
@@ -146,6 +152,7 @@ def carry_over(db: Session, run: Run, track: Track) -> Run | None:
 
 def change_with_copies(db: Session, run: Run, **values: object) -> None:
     """Change a run, and the same run on the track's other versions, then rebuild their boards."""
+    _lock_versions(db, run.track)
     same_submission = (Run.model_id == run.model_id, Run.created_at == run.created_at)
     candidates = db.scalars(select(Run).where(*same_submission).order_by(Run.track_id)).all()
     parents = {other.id: other.rescored_from for other in candidates}

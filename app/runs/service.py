@@ -24,6 +24,12 @@ from app.tracks.tables import Track
 from countboard.items import digest
 
 _ENDED_EARLY = (Status.FAILED, Status.CANCELLED)
+_SHORTEST_SECRET = 8
+"""Local servers take placeholders such as `ollama` for a key."""
+_UNOFFICIAL = (
+    "This commit could not be found in the history of the model's main branch, and anyone can add one to a "
+    "repository by a pull request. Submit a branch or a tag for a ranked run."
+)
 
 
 def submit(
@@ -48,6 +54,10 @@ def submit(
         raise Conflict(tracks.absence(track) or "", field="track")
     entrant = entrants.identify(submission.model, submission.backend, local=local, paints=track.paints)
     entrants.check_fit(entrant, track)
+    if submission.limit and track.sealed:
+        raise Invalid(
+            "A sealed track takes no trials: their scores would give away single items.", field="limit"
+        )
     if submission.blind and track.paints:
         raise Invalid("An image generator is shown no image, so it has no blind control.", field="blind")
     if submission.blind and entrant.backend.kind == "baseline":
@@ -107,6 +117,8 @@ def adopt(run: Run, entrant: Entrant) -> None:
     """Record on a run what is known of its model."""
     run.backend = stored_form(entrant.backend)
     run.settings_key = settings_key(run.backend)
+    if not entrant.official:
+        run.unranked_reason = _UNOFFICIAL
     run.commit, run.checkpoint = entrant.commit, entrant.checkpoint
     run.provenance = run.provenance | {"submitted_as": entrant.name, "model_revision": entrant.commit}
 
@@ -164,7 +176,7 @@ def _duplicate(db: Session, new: Run) -> Run | None:
             for name in ("track_id", "model_id", "evidence", "commit")
         ),
         *(getattr(Run, name) == getattr(new, name) for name in ("control", "limit", "private")),
-        Run.unranked_reason.is_(None),
+        Run.unranked_reason == new.unranked_reason,
     )
     if new.private:
         same = same.where(Run.user_id == new.user_id)
@@ -174,12 +186,25 @@ def _duplicate(db: Session, new: Run) -> Run | None:
         if run.backend | ignored != new.backend | ignored:
             continue
         local = (run.queue == schedule.LOCAL, new.queue == schedule.LOCAL)
-        if run.status == Status.SUCCEEDED or all(local) or (run.active and not any(local)):
+        # A run in flight is not shared between users, or one could cancel the other's.
+        shared = run.active and not any(local) and run.user_id in {None, new.user_id}
+        if (run.status == Status.SUCCEEDED and not run.held) or all(local) or shared:
             return run
     return None
 
 
 def _keep_key(run: Run, api_key: str) -> None:
+    if not (api_key.isascii() and api_key.strip().isprintable()):
+        raise Invalid(
+            "The API key holds a character that no key has. Paste it again.", field="backend.api_key"
+        )
+    if len(api_key) >= _SHORTEST_SECRET and any(
+        api_key.strip() in str(value) for value in run.backend.values()
+    ):
+        raise Invalid(
+            "The API key is also in a setting that everyone can read. Give it only as api_key.",
+            field="backend",
+        )
     run.encrypted_key = secret_key.encrypt(api_key)
     run.provenance = run.provenance | {"used_api_key": True}
 
@@ -203,6 +228,8 @@ def resume(db: Session, run: Run, api_key: str | None = None) -> Run:
     lock(db, run)
     if run.status not in _ENDED_EARLY:
         raise Conflict(f"This run's status is {run.status}. Only a failed or cancelled run can be resumed.")
+    if run.track.retired:
+        tracks.require_accepting(run.track)
     if api_key and run.kind != "openai":
         raise Invalid("Only an endpoint's run takes an API key.", field="api_key")
     if api_key is None and run.provenance.get("used_api_key"):

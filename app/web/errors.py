@@ -87,6 +87,12 @@ def install(app: FastAPI) -> None:
         detail = "The database is not answering. Try again shortly."
         return problem_response(request, 503, detail, headers={"Retry-After": "5"})
 
+    @app.exception_handler(OSError)
+    def store_down(request: Request, error: OSError) -> Response:
+        log.error("A file could not be read or written", exc_info=error)
+        detail = "The site's storage is not answering or is full. Try again shortly."
+        return problem_response(request, 503, detail, headers={"Retry-After": "5"})
+
     @app.exception_handler(Exception)
     def crashed(request: Request, error: Exception) -> Response:
         return problem_response(request, 500, "Something went wrong on our side. It has been logged.")

@@ -7,7 +7,9 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Depends, Query, Request
 from pydantic import BaseModel, Field
 from sqlalchemy import Select
+from starlette.datastructures import URL
 
+from app.settings import settings
 from countboard.limits import MAX_COUNT, MAX_PAGE_SIZE
 
 T = TypeVar("T")
@@ -32,6 +34,8 @@ class Window:
     def page(self, items: Sequence[T]) -> Page[T]:
         """The page for the rows that `of` selected."""
         following = self.request.url.include_query_params(offset=self.offset + self.limit)
+        if public := settings().public_url:
+            following = URL(public).replace(path=following.path, query=following.query)
         return Page(items=list(items[: self.limit]), next=str(following) if len(items) > self.limit else None)
 
     def page_of_all(self, items: Sequence[T]) -> Page[T]:

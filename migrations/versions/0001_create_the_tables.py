@@ -61,6 +61,13 @@ def upgrade() -> None:
         sa.UniqueConstraint("key", name=op.f("uq_models_key")),
     )
     op.create_table(
+        "prompt_pages",
+        sa.Column("list_digest", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("prompts", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("list_digest", "number", name=op.f("pk_prompt_pages")),
+    )
+    op.create_table(
         "shipped",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("row_id", sa.Integer(), nullable=False),
@@ -257,6 +264,7 @@ def upgrade() -> None:
         sa.Column("breakdown", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("findings", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("correct_bits", sa.LargeBinary(), nullable=True),
+        sa.Column("prompt_scores", sa.LargeBinary(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("served_at", sa.DateTime(timezone=True), nullable=True),
@@ -336,4 +344,12 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["track_id"], ["tracks.id"], name=op.f("fk_standings_track_id")),
         sa.PrimaryKeyConstraint("track_id", "place", name=op.f("pk_standings")),
         sa.UniqueConstraint("run_id", name=op.f("uq_standings_run_id")),
+    )
+    op.create_table(
+        "uploaded_images",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("hashes", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_uploaded_images_run_id")),
+        sa.PrimaryKeyConstraint("run_id", "position", name=op.f("pk_uploaded_images")),
     )

@@ -28,7 +28,7 @@ VISION_MODEL = {
 }
 """Passes the checks at submission. It cannot be loaded."""
 
-_API = re.compile(r"/api/(model|dataset)s/([^/]+/[^/]+)(?:/(revision|tree)/([^/]+)(?:/(.*))?)?")
+_API = re.compile(r"/api/(model|dataset)s/([^/]+/[^/]+)(?:/(revision|tree|commits)/([^/]+)(?:/(.*))?)?")
 _FILE = re.compile(r"/(?:(dataset)s/)?([^/]+/[^/]+)/(resolve)/([^/]+)/(.+)")
 
 
@@ -50,6 +50,7 @@ class Repository:
     """Laid over the repository's info, as in `{"pipeline_tag": "text-generation"}`."""
     commits: dict = field(default_factory=dict)
     refs: dict = field(default_factory=dict)
+    history: dict = field(default_factory=dict)
 
 
 class FakeHub(LoopbackServer):
@@ -85,6 +86,7 @@ class FakeHub(LoopbackServer):
         vars(repository).update(options)
         repository.commits[commit] = contents
         repository.refs[revision] = commit
+        repository.history.setdefault(revision, []).append(commit)
         return commit
 
     def _respond(self, request):
@@ -103,6 +105,9 @@ class FakeHub(LoopbackServer):
         if commit not in repository.commits:
             return _error(404, "RevisionNotFound")
         files = repository.commits[commit]
+        if action == "commits":
+            entry = {"authors": [], "date": "2026-01-01T00:00:00.000Z", "title": "", "message": ""}
+            return _json([entry | {"id": past} for past in repository.history[revision]])
         if action == "tree":
             return _tree(files, path)
         if action != "resolve":

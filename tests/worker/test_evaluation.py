@@ -3,8 +3,10 @@ import shutil
 
 import pytest
 from huggingface_hub import constants
+from sqlalchemy import update
 
 from app.queue import leases
+from app.runs.tables import Run
 from app.settings import settings
 from tests.support.fake_hub import VISION_MODEL
 from tests.support.sites import all_items, drain, import_counts
@@ -73,14 +75,18 @@ def test_a_model_that_does_not_load_fails_its_run_and_the_next_run_goes_on(evalu
 
 
 def test_stored_answers_are_reused_only_for_the_same_weights_and_settings(
-    client, evaluate, hub, tiny, tmp_path
+    client, db, evaluate, hub, tiny, tmp_path
 ):
     def answers(run):
         return all_items(client, f"/api/v1/runs/{run['id']}/answers")
 
     # An answer's details hold the seconds that it took, which no second computation would match.
     trial = answers(evaluate("lab/tiny", limit=2))
-    assert answers(evaluate("lab/tiny"))[:2] == trial
+    full = evaluate("lab/tiny")
+    assert (answers(full)[:2], full["provenance"]["reused_answers"]) == (trial, 2)
+    db.execute(update(Run).values(unranked_reason="A broken worker."))
+    db.commit()
+    assert "reused_answers" not in evaluate("lab/tiny")["provenance"]
     assert answers(evaluate("lab/tiny", blind=True))[0]["details"] != trial[0]["details"]
 
     config = tmp_path / "model" / "config.json"
@@ -100,6 +106,8 @@ def test_a_store_that_fails_is_tried_again_and_then_fails_the_run_with_the_cause
 
     store = settings().data_dir / "images"
     shutil.move(store, tmp_path / "away")
+    [item, *_] = all_items(client, "/api/v1/benchmarks/things/tracks/test/items")
+    assert client.get(item["image_url"]).status_code == 503
     hopeless = wait(evaluate("lab/net", backend={"base_url": endpoint.url}), leases.MAX_FRUITLESS_ATTEMPTS)
     assert (hopeless["status"], "FileNotFoundError" in hopeless["error"]) == ("failed", True)
 

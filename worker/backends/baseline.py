@@ -1,17 +1,15 @@
-"""The baselines, which never look at the image."""
+"""Asking a baseline."""
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from countboard.items import digest
+from countboard import baselines
 from worker.backends.base import Backend, Query, Reply, Setup
 
 
 @dataclass(frozen=True)
 class Guesser:
-    """Answers each item with one of its choices, picked by a hash, so a resumed run picks the same."""
-
     choices: Sequence[int]
 
     def provenance(self) -> Mapping[str, Any]:
@@ -19,15 +17,13 @@ class Guesser:
 
     def answer(self, queries: Sequence[Query]) -> Generator[Reply, None, None]:
         for query in queries:
-            pick = int(digest([query.image_key, query.prompt]), 16) % len(self.choices)
-            yield Reply(position=query.position, text=str(self.choices[pick]))
+            yield Reply(
+                position=query.position, text=baselines.guess(self.choices, query.image_key, query.prompt)
+            )
 
     def close(self) -> None:
         """There is nothing to free."""
 
 
 def load(setup: Setup) -> Backend:
-    counts = sorted(setup.label_counts)
-    if setup.model == "baseline/random":
-        return Guesser(counts)
-    return Guesser([max(counts, key=setup.label_counts.__getitem__)])
+    return Guesser(baselines.choices(setup.model, setup.label_counts))

@@ -125,8 +125,13 @@ def test_workers_on_different_devices_are_recorded(db, run):
     lease = leases.claim(db, run.id, "worker", "task")
     environments = [{"device": "cpu", "dtype": "float32"}, {"device": "cuda", "dtype": "bfloat16"}]
     for facts in [*environments, *environments]:
-        leases.record_provenance(db, lease, facts)
-    assert reloaded(db, run).provenance["mixed_environments"] == environments
+        leases.record_provenance(
+            db, lease, facts | {"batch_size": len(facts["dtype"]), "served_models": [facts["device"]]}
+        )
+    leases.record_provenance(db, lease, environments[0] | {"batch_size": 1, "served_models": []})
+    provenance = reloaded(db, run).provenance
+    assert provenance["mixed_environments"] == environments
+    assert (provenance["batch_size"], provenance["served_models"]) == (8, ["cpu", "cuda"])
 
 
 def test_an_endpoint_is_asked_by_one_worker_at_a_time(db, endpoint):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.servers import free_port
@@ -115,11 +117,59 @@ def test_the_same_pinned_model_and_settings_return_the_existing_run(client, alic
 
     first = post(alice)
     assert (first["model"], first["provenance"]["model_revision"]) == ("Lab/Net", commit)
-    assert post(bob)["id"] == post(bob, backend={"revision": commit})["id"] == first["id"]
-    assert post(bob, backend={"processor": {"do_image_splitting": False}})["id"] != first["id"]
+    for same in (None, {"revision": commit}, {"processor": {"size": {}}}):
+        assert post(alice, backend=same)["id"] == first["id"]
+    assert post(bob)["id"] != first["id"], "alice could cancel it"
+    assert post(alice, backend={"processor": {"do_image_splitting": False}})["id"] != first["id"]
     assert post(bob, private=True)["id"] not in {first["id"], post(alice, private=True)["id"]}
     hub.add_model("Lab/Net", commit="1" * 40)
-    assert post(bob)["id"] != first["id"]
+    assert post(alice)["id"] != first["id"]
+
+
+def test_a_finished_run_answers_anyones_request_for_the_same(client, alice, bob):
+    first = client.post("/api/v1/runs", json=BASELINE, headers=alice).json()
+    drain()
+    assert client.post("/api/v1/runs", json=BASELINE, headers=bob).json()["id"] == first["id"]
+
+
+def test_weights_from_a_pull_request_are_run_but_not_ranked(client, alice, hub):
+    hub.add_model("lab/net", commit="a" * 40)
+    hub.add_model("lab/net", commit="b" * 40)
+    hub.add_model("lab/net", commit="c" * 40, revision="v2")
+    hub.add_model("lab/net", commit="d" * 40, revision="refs/pr/1")
+    for revision, ranked in (
+        ("a" * 40, True),
+        ("b" * 40, True),
+        ("v2", True),
+        ("refs/pr/1", False),
+        ("d" * 40, False),
+    ):
+        body = BASELINE | {"model": "lab/net", "backend": {"revision": revision}}
+        assert (
+            client.post("/api/v1/runs", json=body, headers=alice).json()["unranked_reason"] is None
+        ) == ranked
+
+
+@pytest.mark.parametrize(
+    ("backend", "words"),
+    [
+        ({"api_key": "\ud800"}, "api_key"),
+        ({"api_key": "sk-é"}, "Paste it"),
+        ({"api_key": "sk-12345678", "model": "sk-12345678"}, "everyone can read"),
+    ],
+)
+def test_a_key_that_cannot_be_sent_or_would_be_shown_is_refused(client, alice, endpoint, backend, words):
+    body = json.dumps(BASELINE | {"model": "lab/net", "backend": backend | {"base_url": endpoint.url}})
+    refusal = client.post("/api/v1/runs", content=body, headers=alice | {"Content-Type": "application/json"})
+    assert (refusal.status_code, words in refusal.text, "sk-" in refusal.text) == (422, True, False)
+
+
+def test_the_next_page_is_at_the_public_address(site, client):
+    site(public_url="https://board.example")
+    assert (
+        client.get("/api/v1/models?limit=1").json()["next"]
+        == "https://board.example/api/v1/models?limit=1&offset=1"
+    )
 
 
 def test_a_trial_answers_its_first_items_and_is_not_ranked(client, alice):

@@ -155,6 +155,14 @@ def test_a_run_that_ends_after_its_track_was_superseded_reaches_the_new_board(cl
     assert (row["metrics"]["correct"], row["metrics"]["total"]) == (3, 3)
 
 
+def test_a_baseline_follows_the_labels_of_a_new_version(client, db, alice, tmp_path):
+    import_counts(db, tmp_path / "set", [1, 1, 1, 2, 2])
+    evaluate(client, alice, "things")
+    import_counts(db, tmp_path / "set", [1, 2, 2, 2, 2])
+    [run] = client.get("/api/v1/models/baseline/most-common").json()["runs"]
+    assert (run["track_version"], run["metrics"]["accuracy"], run["provenance"]["choices"]) == (2, 0.8, [2])
+
+
 def test_the_prompt_is_the_bare_question_unless_one_is_given(db, tmp_path):
     folder = write_folder(tmp_path / "set", [1])
     for track, template, prompt in (

@@ -37,6 +37,8 @@ def test_a_sealed_track_gives_scores_and_a_gap_but_no_item_or_reply(client, db, 
     assert client.get(f"{TRACKS}/quick-sealed/items", headers=admin).status_code == 403
     assert client.get(f"{urls[1]}/answers", headers=admin).status_code == 403
     assert client.get(sealed.image_path(0), headers=admin).status_code == 404
+    trial = client.post("/api/v1/runs", json=body | {"track": "quick-sealed", "limit": 1}, headers=admin)
+    assert "takes no trials" in trial.text
     through_api = {"track": "quick-sealed", "model": "lab/net", "backend": {"base_url": endpoint.url}}
     assert "verified runs only" in client.post("/api/v1/runs", json=body | through_api, headers=admin).text
 
