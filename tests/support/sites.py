@@ -62,9 +62,8 @@ def small_catalogue():
 def bearer(name, *, admin=False):
     """Headers that sign a request as this user."""
     with database.session() as db:
-        return {
-            "Authorization": f"Bearer {accounts.create_token(db, accounts.ensure_user(db, name, admin=admin))}"
-        }
+        token = accounts.create_token(db, accounts.ensure_user(db, name, admin=admin))
+    return {"Authorization": f"Bearer {token}"}
 
 
 def drain():
