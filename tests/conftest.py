@@ -1,9 +1,16 @@
 import contextlib
+import os
 import secrets
 import shutil
+import signal
 from datetime import timedelta
 
 import pytest
+
+# Test processes run side by side, and PyTorch's threads would spin against each other's.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

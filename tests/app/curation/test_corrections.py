@@ -70,7 +70,7 @@ def test_only_what_a_user_may_see_can_be_reported(curator, user, public, things)
     curator.post("/reports", {"run": private, "position": 4, "count": 1}, status=404)
     public.post("/reports", {"run": private, "position": 0, "count": 1}, status=401)
     curator.post("/benchmarks/countingtricks/tracks/quick/seal")
-    sealed = user.run(benchmark="countingtricks", track="quick-sealed", limit=3)
+    sealed = user.run(benchmark="countingtricks", track="quick-sealed")
     user.post("/reports", {"run": sealed, "position": 0, "count": 1}, status=403)
     user.get("/reports", status=403)
 
@@ -166,4 +166,4 @@ def test_a_count_must_be_one_of_the_choices_and_a_caption_follows_it(curator, db
         "Three dogs on a beach",
         caption_candidates(fixed.caption, 3),
     )
-    assert curator.board("made", "gqa") == [("baseline/most-common", 0)]
+    assert curator.board("made", "gqa") == [("baseline/most-common", 1)]

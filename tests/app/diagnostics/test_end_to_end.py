@@ -87,7 +87,7 @@ def inspected(db, model, track, limit):
 def test_heat_maps_and_points_are_shown_unless_the_track_is_sealed(client, db, quick, tiny_llava):
     assert "heat-map" in client.get(inspected(db, tiny_llava, quick, 3).path).text
 
-    run = inspected(db, tiny_llava, tracks.seal(db, quick), 36)
+    run = inspected(db, tiny_llava, tracks.seal(db, quick), None)
     report = client.get(f"/api/v1{run.path}/diagnostics")
     assert report.json()["findings"]["components"]["points"] == []
     assert "heat" not in report.text

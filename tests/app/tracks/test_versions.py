@@ -10,10 +10,12 @@ BOARD = "/api/v1/benchmarks/things/tracks/{}/leaderboard"
 
 
 @pytest.fixture
-def misread(client, db, alice, tmp_path):
+def misread(client, db, alice, endpoint, tmp_path):
     """A finished run whose stored replies would now be read as another count."""
     track = import_counts(db, tmp_path / "set", [1, 1, 1, 3])
-    client.post("/api/v1/runs", json={"benchmark": "things", "model": "baseline/most-common"}, headers=alice)
+    endpoint.respond = "1"
+    body = {"benchmark": "things", "model": "lab/net", "backend": {"base_url": endpoint.url}}
+    client.post("/api/v1/runs", json=body, headers=alice)
     drain()
     db.execute(update(Answer).values(reply="Three."))
     db.commit()
