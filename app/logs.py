@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from app.settings import settings
 
-_TALKATIVE = ("alembic", "celery", "httpx", "httpx2", "kombu")
+_TALKATIVE = ("alembic", "celery", "httpx", "httpx2", "kombu", "starlette_admin")
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 _run_id: ContextVar[str | None] = ContextVar("run_id", default=None)

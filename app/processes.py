@@ -13,6 +13,12 @@ from collections.abc import Iterator, Sequence
 from app.settings import settings
 
 _GRACE_SECONDS = 10
+_QUIET = {
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "C_FORCE_ROOT": "1",
+    # A worker leaves at once when it is stopped, and Celery's tracker warns as it tidies up after it.
+    "PYTHONWARNINGS": "ignore:semaphore_tracker",
+}
 _PARENT = "_COUNTBOARD_PARENT_PID"
 
 log = logging.getLogger(__name__)
@@ -20,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def start_module(module: str, *arguments: str) -> subprocess.Popen[bytes]:
     """Run one of our modules in a process group of its own, with its output on our stderr."""
-    environment = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "C_FORCE_ROOT": "1", **os.environ}
+    environment = {**_QUIET, **os.environ}
     environment |= {
         _PARENT: str(os.getpid()),
         "COUNTBOARD_DATA_DIR": str(settings().data_dir),
