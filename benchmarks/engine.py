@@ -166,18 +166,25 @@ def run_plain(workload: Workload, queries: list[Query]) -> Measurement:
     return measure(replies, began, lambda: "one generate() for each item")
 
 
-def in_new_process(function: Callable[..., Result], *arguments: Any) -> Result:
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+def force_dtype(name: str | None) -> None:
+    """Compute in another type than a worker would choose, so that a CPU can try the 16-bit ones."""
+    if name:
+        chosen = weights.pick_device()[0], getattr(torch, name)
+        weights.pick_device = lambda: chosen
+
+
+def in_new_process(dtype: str | None, function: Callable[..., Result], *arguments: Any) -> Result:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), force_dtype, (dtype,)) as pool:
         return pool.submit(function, *arguments).result()
 
 
-def compare(name: str, images: int | None, photos: Path) -> bool:
+def compare(name: str, images: int | None, photos: Path, dtype: str | None) -> bool:
     """Print one workload's figures, and say whether every reply was identical."""
     workload = WORKLOADS[name]
     queries = sample(workload, images or workload.default_images, photos)
     print(f"\n{name}: {len(queries)} items on {len({query.image_key for query in queries})} images")
-    ours = in_new_process(run_engine, workload, queries)
-    plain = in_new_process(run_plain, workload, queries)
+    ours = in_new_process(dtype, run_engine, workload, queries)
+    plain = in_new_process(dtype, run_plain, workload, queries)
     for side, run in (("engine", ours), ("plain", plain)):
         print(
             f"  {side:6} {len(queries) / run.seconds:8.3f} items/s, {run.cpu_seconds:.1f} s of CPU, "
@@ -263,6 +270,7 @@ def main() -> int:
     parser.add_argument("--workload", action="append", choices=[*WORKLOADS, "tower"], help="default: all")
     parser.add_argument("--images", type=int, metavar="N", help="images in each workload")
     parser.add_argument("--photos", type=Path, metavar="DATASET", help="needed for the photos workload")
+    parser.add_argument("--dtype", choices=["float32", "bfloat16", "float16"], help="default: a worker's")
     parser.add_argument(
         "--memory",
         type=int,
@@ -281,9 +289,11 @@ def main() -> int:
     if "photos" in names and not (options.photos and options.photos.exists()):
         parser.error("the photos workload needs --photos with a dataset's path; or choose another --workload")
 
+    force_dtype(options.dtype)
     machine = weights.environment()
     print(f"{MODEL}, threads {torch.get_num_threads()}, " + ", ".join(f"{k} {v}" for k, v in machine.items()))
-    identical = [compare(name, options.images, options.photos) for name in names if name in WORKLOADS]
+    workloads = [name for name in names if name in WORKLOADS]
+    identical = [compare(name, options.images, options.photos, options.dtype) for name in workloads]
     if "tower" in names and machine["device"] == "cpu":
         report_tower()
     return 0 if all(identical) or machine["dtype"] != "float32" else 1
