@@ -82,9 +82,9 @@ def test_a_web_page_saved_as_an_image_is_refused():
         normalise(b"<html>404</html>")
 
 
-@pytest.mark.parametrize("side", [9000, 60000])
+@pytest.mark.parametrize("side", [11_400, 60000])
 def test_too_many_pixels_are_refused_from_the_header_alone(side):
-    with pytest.raises(FileProblem, match="limit of 64,000,000 pixels"):
+    with pytest.raises(FileProblem, match="limit of 128,000,000 pixels"):
         normalise(f"P6 {side} {side} 255\n".encode())
 
 
