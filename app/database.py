@@ -5,7 +5,6 @@ then writes calls `lock` first. Locks are taken in this order: user, run, benchm
 """
 
 import functools
-import re
 import sqlite3
 from datetime import UTC, datetime
 from typing import Any, ClassVar
@@ -28,13 +27,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session
 
 from app.settings import settings
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-
-
-def storable(text: str) -> str:
-    """Replace NUL and lone surrogates, which the databases refuse, one for one so that offsets hold."""
-    return _UNSTORABLE.sub("\ufffd", text)
+from countboard.tables.rows import storable as storable
 
 
 class SafeText(TypeDecorator[str]):
