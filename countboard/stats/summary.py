@@ -50,7 +50,7 @@ class Summary(Result):
 
 def summarise(observations: Sequence[Observation]) -> Summary:
     ranked = [seen for seen in observations if seen.item.ranked]
-    hinted = [seen for seen in observations if seen.item.hint is not None]
+    hinted = [seen for seen in observations if seen.item.hint not in (None, seen.item.count)]
     tally = Counter(seen.outcome for seen in ranked)
     outcomes = Outcomes(**{outcome.value: tally[outcome] for outcome in Outcome})
     overall = score(Answers.of(ranked)) if ranked else None

@@ -43,6 +43,11 @@ def test_the_counting_limit_stops_at_the_first_weak_count(right_of_five, limit):
     assert summarise(seen).metrics.counting_limit == limit
 
 
+def test_a_right_answer_is_not_suggestible_because_the_hint_was_true():
+    metrics = summarise([observe(2, 2, "a", hint=2), observe(2, 3, "b", hint=4)]).metrics
+    assert (metrics.hinted_accuracy, metrics.suggestibility) == (0, 0)
+
+
 def test_hints_count_apart_and_only_the_prompt_factor_covers_them():
     hinted = {"ranked": False, "hint": 0, "factors": {"case": "1A", "prompt": "low"}}
     plain = observe(2, 2, "a", factors={"case": "1A", "prompt": "plain"})
