@@ -25,6 +25,8 @@ _READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile,
 _UTF8_NAME_FLAG = 0x800
 _INDEX_ENTRY = b"PK\x01\x02"
 _INDEX_BYTES_PER_MEMBER = 256
+# Any folder may have a README or a table under the same name as another's.
+_NOTE_SUFFIXES = ("", ".md", ".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx")
 
 
 @contextmanager
@@ -44,6 +46,7 @@ class Tree(ABC):
 
     def __init__(self, label: str) -> None:
         self.label = label
+        self._parallel: dict[tuple[str, str], bool] = {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -74,6 +77,11 @@ class Tree(ABC):
             raise FileProblem(f"{written!r} could be {found[0]} or {found[1]}. Give its whole path.")
         if not found:
             raise FileProblem(f"{written[:200]!r} is not in {self.label}. Add the file or correct the path.")
+        if self._are_parallel(posixpath.dirname(name), posixpath.dirname(found[0])):
+            raise FileProblem(
+                f"{written!r} is not in its folder, and {found[0]} may be another picture. "
+                "Add the file, or give that whole path."
+            )
         return found[0]
 
     def read(self, name: str, limit: int) -> bytes:
@@ -93,6 +101,23 @@ class Tree(ABC):
         index = defaultdict(list)
         for name in self.names:
             index[_folded(posixpath.basename(name))].append(name)
+        return index
+
+    def _are_parallel(self, folder: str, other: str) -> bool:
+        """Two folders with a file name in common, such as images and masks, cannot stand for each other."""
+        pair = (_folded(folder), _folded(other))
+        if pair not in self._parallel:
+            first, second = (self._by_folder.get(name, set()) for name in pair)
+            self._parallel[pair] = pair[0] != pair[1] and not first.isdisjoint(second)
+        return self._parallel[pair]
+
+    @cached_property
+    def _by_folder(self) -> dict[str, set[str]]:
+        index = defaultdict(set)
+        for name in self.names:
+            folder, file = posixpath.split(_folded(name))
+            if posixpath.splitext(file)[1] not in _NOTE_SUFFIXES:
+                index[folder].add(file)
         return index
 
     def _relative(self, path: str) -> str:

@@ -4,6 +4,7 @@ import re
 
 from countboard.errors import FileProblem
 from countboard.items import Candidate
+from countboard.reader.numbers import UP_TO_TWENTY
 from countboard.tables.rows import shown
 
 _WORDS = dict(enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), start=2))
@@ -37,7 +38,7 @@ def leaks_caption(prompt: str, caption: str | None, *, question: str = "") -> bo
 
 def states_count(caption: str, count: int) -> bool:
     words = plain_words(caption).split()
-    return str(count) in words or (_WORDS | {1: "one"}).get(count, str(count)) in words
+    return str(count) in words or count in map(UP_TO_TWENTY.get, words)
 
 
 def plain_words(text: str) -> str:

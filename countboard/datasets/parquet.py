@@ -1,9 +1,10 @@
 """Parquet files as the Hugging Face Hub stores them."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from countboard.archives import Tree
 from countboard.datasets.image_cells import ImageFinder
@@ -36,12 +37,28 @@ def _values(stream: IO[bytes], file_name: str) -> Iterator[object]:
     try:
         # Unbuffered, pyarrow reads a whole row group of images at once.
         file = pyarrow.parquet.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        classes = _class_names(file.schema_arrow.metadata or {})
         for batch in file.iter_batches(batch_size=_BATCH_ROWS, use_threads=False):
-            yield from batch.to_pylist(maps_as_pydicts="strict")
+            for row in batch.to_pylist(maps_as_pydicts="strict"):
+                named = [column for column in classes if isinstance(row.get(column), int)]
+                yield row | {column: classes[column].get(row[column]) for column in named}
     except (pyarrow.ArrowException, OSError, ValueError, LookupError, OverflowError) as error:
         raise FileProblem(
             f"{file_name} is damaged or cut short ({str(error)[:200]}). Download or write it again."
         ) from error
+
+
+def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, Any]]:
+    """The Hub stores a class as its place in a list: of the folders 1, 10 and 2, the label 1 means 10."""
+    try:
+        features = json.loads(metadata[b"huggingface"])["info"]["features"]
+        return {
+            column: dict(enumerate(feature["names"]))
+            for column, feature in features.items()
+            if isinstance(feature, dict) and feature.get("_type") == "ClassLabel" and feature.get("names")
+        }
+    except (LookupError, ValueError, TypeError, AttributeError, RecursionError):
+        return {}
 
 
 def _check_one_whole_split(tree: Tree, names: list[str]) -> None:
@@ -63,5 +80,5 @@ def _split(name: str) -> str:
     if shard := _SHARD.fullmatch(name):
         return shard[1]
     folder, file = posixpath.split(name)
-    named = re.match(r"train|test|val|dev", file)
-    return posixpath.join(folder, named[0]) if named else folder or "."
+    # The shards of one split differ only in their numbers, or in the hash that some writers add.
+    return posixpath.join(folder, re.sub(r"[0-9a-f-]{16,}|[0-9]+", "#", file.removesuffix(".parquet")))

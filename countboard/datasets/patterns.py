@@ -1,5 +1,6 @@
 """Trees of images with no table, whose labels are in their paths."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -41,11 +42,19 @@ def _check_none_left_out(names: list[str], matches: list[re.Match[str]], pattern
     """An image that misses the pattern among others that fit is a slip, not a choice."""
     fitting = {match.string for match in matches}
     folders = {name.rpartition("/")[0] for name in fitting}
+    suffixes = {posixpath.splitext(name)[1] for name in fitting}
     for name in names:
-        if name not in fitting and name.rpartition("/")[0] in folders:
+        if name in fitting:
+            continue
+        if name.rpartition("/")[0] in folders:
             raise FileProblem(
                 f"{name} does not fit {shown(pattern)}, though images beside it do. "
                 "Widen the pattern, or move the file away."
+            )
+        if any(matches[0].re.search(posixpath.splitext(name)[0] + suffix) for suffix in suffixes):
+            raise FileProblem(
+                f"{name} fits {shown(pattern)} but for its extension. "
+                "End the pattern with .*, or move the file away."
             )
 
 

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from countboard import limits
-from countboard.datasets.captions import leaks_caption, states_count
+from countboard.datasets.captions import leaks_caption, plain_words, states_count
 from countboard.datasets.questions import question_about, without_placeholder
 from countboard.errors import FileProblem
 from countboard.images import NormalImage
-from countboard.tables.rows import Row, as_text, row_of, shown, whole_number
+from countboard.tables.rows import ID_COLUMNS, Row, as_text, row_of, shown, whole_number
 
 IMAGE = ("file_name", "image", "filename", "file", "image_path", "image_file", "image_name", "path", "img")
 URL = ("image_url", "url")
-_ID = ("id", "item_id", "question_id", "index")
+_ID = (*ID_COLUMNS, "index")
 _QUESTION = ("question", "query")
 _COUNT = ("count", "number", "answer", "true_count", "ground_truth", "gt", "gold", "target")
 _OBJECT = ("object", "object_name")
@@ -25,6 +25,7 @@ _CAPTION = ("caption", "text")
 _FACTORS = ("case", "category", "condition", "difficulty", "l2_category")
 # The Hub's copy of PixMo-Count gives each answer as this sentence.
 _STATED_COUNT = re.compile(r"There (?:is|are) ([0-9]{1,9}) (?!or |to |and )\S.* in (?:this|the) image\.?")
+_ASKS = re.compile(r"[?？]|\b(?:how many|count|number of)\b", re.IGNORECASE)
 _FACTOR_COLUMN = re.compile(r"factors?_(.+)")
 
 COLUMNS = ("file_name", "question", "count", *IMAGE, *URL, *_ID, *_QUESTION, *_COUNT, *_OBJECT, "label", "qa")
@@ -73,7 +74,7 @@ def records(entries: Iterable[Entry], source: str) -> Iterator[Record]:
 
 
 def row_id(row: Row) -> str | None:
-    column = row.column(_ID)
+    column = row.column(ID_COLUMNS) or row.column(["index"])
     if column is None:
         return None
     text = _bounded(row, column, limits.MAX_ID_CHARACTERS)
@@ -109,9 +110,7 @@ def _questions(row: Row) -> Iterator[Row]:
 def _record(row: Row, image: NormalImage, position: int) -> Record:
     # `label` is the object beside a count, as in PixMo-Count, and otherwise the count.
     label_is_count = row.column(_COUNT) is None and "label" in row.values
-    count_column = "label" if label_is_count else row.required_column(_COUNT)
-    stated = _STATED_COUNT.fullmatch(row.text(count_column))
-    count = int(stated[1]) if stated else row.count(count_column)
+    count = _count(row, "label" if label_is_count else row.required_column(_COUNT))
     object_column = row.column(_OBJECT)
     if object_column is None and not label_is_count and whole_number(row.text("label")) is None:
         object_column = "label"
@@ -120,6 +119,11 @@ def _record(row: Row, image: NormalImage, position: int) -> Record:
     question = _model_text(row, row.column(_QUESTION)) or prompt or (counted and question_about(counted))
     if not question:
         raise row.problem("there is no question. Give a 'question', or an 'object' to ask about.")
+    if question == prompt and not _ASKS.search(question) and states_count(question, count):
+        raise row.problem(
+            f"the prompt {shown(question)} states the count and asks nothing, like one that made the image. "
+            "Name its column 'caption', and give a 'question' or an 'object'."
+        )
     caption = _bounded(row, row.column(_CAPTION), limits.MAX_TEXT_CHARACTERS)
     for name, text in (("question", question), ("prompt", prompt or "")):
         if caption and leaks_caption(text, caption) and states_count(caption, count):
@@ -140,6 +144,24 @@ def _record(row: Row, image: NormalImage, position: int) -> Record:
         hint=row.count("hint") if whole_number(row.text("hint")) is not None else None,
         prompt=prompt if prompt != question else None,
     )
+
+
+def _count(row: Row, column: str) -> int:
+    stated = _STATED_COUNT.fullmatch(row.text(column))
+    count = int(stated[1]) if stated else row.count(column)
+    if column == "count":
+        return count
+    if whole_number(row.text("label")) not in (None, count):
+        raise row.problem(
+            f"the columns {column!r} and 'label' could both be the count. Rename the right one to 'count'."
+        )
+    choices = row.text("choices") or row.text("options")
+    if plain_words(choices) and not states_count(choices, count):
+        raise row.problem(
+            f"{column!r} is {count}, which is not among the choices {shown(choices)}, so it may be the place "
+            "of one. Give the true count in a column named 'count'."
+        )
+    return count
 
 
 def _model_text(row: Row, column: str | None) -> str | None:

@@ -26,6 +26,7 @@ def delimited_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) 
     known, header = headers[separator]
     if not known:
         raise grids.no_header(file_name, tops[separator], columns)
+    grids.check_nothing_above(file_name, tops[separator], header, columns)
     # Spaces are a reply's own, unless the header shows that the writer puts one after each separator.
     spaced = any(heading.startswith(" ") for heading in tops[separator][header][1:])
 

@@ -19,10 +19,28 @@ def find_header(rows: Iterable[Sequence[str]], columns: Collection[str]) -> tupl
     """How many known columns the likeliest header names, and its position among the rows."""
     best = (0, 0)
     for position, cells in enumerate(rows):
-        known = len({column_name(cell) for cell in cells}.intersection(columns))
+        known = _known(cells, columns)
         if known > best[0]:
             best = (known, position)
     return best
+
+
+def check_nothing_above(
+    place: str, rows: Sequence[Sequence[str]], header: int, columns: Collection[str]
+) -> None:
+    """What stands above the header is skipped, so it must not be a table of its own."""
+    for position, cells in enumerate(rows[:header]):
+        if _known(cells, columns) > 1 and any(
+            cell.strip() for row in rows[position + 1 : header] for cell in row
+        ):
+            raise FileProblem(
+                f"{place}: rows {position + 1} and {header + 1} could each be the header. "
+                "Keep one header, with all the rows under it."
+            )
+
+
+def _known(cells: Sequence[str], columns: Collection[str]) -> int:
+    return len({column_name(cell) for cell in cells}.intersection(columns))
 
 
 def no_header(file_name: str, rows: Iterable[Sequence[str]], columns: Collection[str]) -> OtherTable:

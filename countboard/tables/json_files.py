@@ -140,7 +140,9 @@ def _entries(value: Any, where: str, columns: Collection[str]) -> Iterable[Any] 
     if tables:
         return list(value[tables[0]])
     if all(isinstance(cell, dict) and _names_any(cell, columns) for cell in value.values()):
-        return ({"id": key} | cell for key, cell in value.items())
+        # Beside an id of the row's own, the key is only pandas' label for the row.
+        ids = {name for name in columns if name.endswith("_id") or name in ("item", "index")}
+        return (cell if _names_any(cell, ids) else {"id": key} | cell for key, cell in value.items())
     return None
 
 

@@ -13,6 +13,9 @@ from functools import lru_cache
 from countboard import limits
 from countboard.errors import FileProblem
 
+ID_COLUMNS = ("id", "item_id", "question_id", "sample_id")
+"""A dataset and the replies to it must take their ids from the same column."""
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # `1.000` and `1,000` are one in some countries and a thousand in others, so three zeros are refused.
 _WHOLE_NUMBER = re.compile(r"'?\+?([0-9]{1,18})(?:[.,](?!000$)0*)?")
@@ -148,7 +151,7 @@ def as_text(value: object) -> str:
 
 
 def storable(text: str) -> str:
-    """Replace NUL and lone surrogates, which databases and UTF-8 refuse. Dropping them could join digits."""
+    """Replace NUL and lone surrogates, which databases and UTF-8 refuse, one for one so that offsets hold."""
     return _UNSTORABLE.sub("\ufffd", text) if "\x00" in text or not text.isascii() else text
 
 

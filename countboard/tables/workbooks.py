@@ -13,17 +13,21 @@ from countboard.errors import FileProblem
 from countboard.tables import grids
 from countboard.tables.rows import Row, as_text, listed
 
+_WORKBOOK_PART = "xl/workbook.xml"
+
 
 def workbook_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> Iterator[Row]:
     _check_size(stream, file_name)
+    is_calculated = _is_calculated(stream, file_name)
     import openpyxl
 
     with _parsing(file_name), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They concern styles and extensions, not values.
-        book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=is_calculated, keep_links=False)
     with closing(book):
         sheet, header = _table_sheet(book, file_name, columns)
         place = f"{file_name}, sheet {sheet.title!r}" if len(book.worksheets) > 1 else file_name
+        grids.check_nothing_above(place, list(islice(_cells(sheet, file_name), header)), header, columns)
         grid = ((f"{place}, row {number}", cells) for number, cells in enumerate(_cells(sheet, file_name), 1))
         yield from grids.named_rows(islice(grid, header, None))
 
@@ -37,6 +41,15 @@ def _check_size(stream: IO[bytes], file_name: str) -> None:
             raise FileProblem(
                 f"{file_name} has over {limits.MAX_PARSED_VALUES:,} cells, values and styles. Save it as CSV."
             )
+
+
+def _is_calculated(stream: IO[bytes], file_name: str) -> bool:
+    """A script's workbook asks to be calculated when it is opened. Until then each formula has the value 0
+    or none, so its text is the better witness: it may be a reply that starts with `=`."""
+    archive = document_zip(stream, file_name)
+    if _WORKBOOK_PART not in archive.names:
+        return True
+    return b'fullCalcOnLoad="1"' not in archive.read(_WORKBOOK_PART, limits.MAX_DOCUMENT_BYTES)
 
 
 def _table_sheet(book: Any, file_name: str, columns: Collection[str]) -> tuple[Any, int]:
