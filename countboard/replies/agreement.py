@@ -26,7 +26,8 @@ def other_prompt(row: ReplyRow, item: Item) -> str | None:
 
 def leaks(row: ReplyRow, item: Item) -> bool:
     return any(
-        leaks_caption(text, item.caption, question=item.question) for text in (row.prompt, row.question)
+        all(leaks_caption(text, item.caption, question=own) for own in (item.question, item.prompt))
+        for text in (row.prompt, row.question)
     )
 
 

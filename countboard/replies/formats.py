@@ -5,16 +5,29 @@ from pathlib import PurePosixPath
 
 from countboard.datasets.countingtricks import item_id
 from countboard.replies.openai_batch import batch_result
-from countboard.replies.rows import ReplyFormat, ReplyRow, key_of, marked_failure, out_of_tokens, reply_text
-from countboard.tables.rows import Row, as_text, listed
+from countboard.replies.rows import (
+    ReplyFormat,
+    ReplyRow,
+    is_null,
+    key_of,
+    marked_failure,
+    out_of_tokens,
+    reply_text,
+)
+from countboard.tables.rows import ID_COLUMNS, Row, as_text, listed
 
-_ID = ("id", "item_id", "item", "question_id", "sample_id", "custom_id")
+_ID = (*ID_COLUMNS, "item", "custom_id")
 _REPLY = (
     *("reply", "response", "prediction", "output", "completion", "generation", "generated_text", "pred"),
     *("raw", "raw_reply", "raw_response", "raw_output"),
     *("model_reply", "model_response", "model_output", "model_answer", "model_prediction"),
 )
 _TARGET = ("true_count", "target", "gold", "ground_truth", "gt")
+_FINISH_REASON = ("finish_reason", "stop_reason", "done_reason")
+_NEVER_THE_REPLY = {
+    *(*_ID, *_FINISH_REASON, "index", "unnamed_0", "model", "prompt"),
+    *("error", "status", "cut_off", "truncated"),
+}
 _NO_ERROR = ("", "0", "false", "none", "null", "nan")
 # Writers of XLSX cut a longer reply to this length without a word.
 _FULL_EXCEL_CELL = 32_767
@@ -74,7 +87,10 @@ def reply_row(row: Row, format: ReplyFormat, file_name: str) -> ReplyRow:
 
 def _answer_is_the_reply(row: Row) -> bool:
     """In a dataset's own table `answer` is the true count, and scoring it would give a perfect row."""
-    return "answer" in row.values and not row.values.keys() & {"question", "image", "file_name"}
+    columns = row.values.keys()
+    if "answer" not in columns or columns & {"question", "image", "file_name"}:
+        return False
+    return bool(columns & set(_TARGET)) or columns - _NEVER_THE_REPLY == {"answer"}
 
 
 def _countboard(row: Row) -> ReplyRow:
@@ -92,8 +108,10 @@ def _plain(row: Row, key_column: str, reply_column: str) -> ReplyRow:
     # Beside a reply, `error` is more often the difference from the true count.
     if not text and row.text("error").lower() not in _NO_ERROR:
         failure = row.text("error")
-    elif value is None:
+    elif is_null(value):
         failure = f"{reply_column!r} is null"
+    elif _finish_reason(row) == "error" or (not text and row.text("status").lower() in ("error", "failed")):
+        failure = "the reply ended with an error"
     return ReplyRow(
         where=row.where,
         key=key_of(row, key_column),
@@ -105,9 +123,13 @@ def _plain(row: Row, key_column: str, reply_column: str) -> ReplyRow:
     )
 
 
+def _finish_reason(row: Row) -> str:
+    return next(filter(None, map(row.text, _FINISH_REASON)), "")
+
+
 def _says_cut_off(row: Row) -> bool:
     return (
-        out_of_tokens(row.values.get("finish_reason") or row.values.get("stop_reason"))
+        out_of_tokens(_finish_reason(row))
         or row.flag("cut_off", default=False)
         or row.flag("truncated", default=False)
         or row.text("outcome") == "truncated"

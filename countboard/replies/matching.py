@@ -71,6 +71,13 @@ def match_replies(file: ReplyFile, items: Sequence[Item]) -> Match:
         retried=Finding.of([case for position, case in failures.items() if position in used]),
         duplicate=Finding.of(list(repeated.values())),
         conflicting=Finding.of([case for position, case in repeated.items() if _differ(replied[position])]),
+        empty=Finding.of(
+            [
+                f"item {items[position].id} at {row.where}"
+                for position, row in used.items()
+                if not row.text and not row.cut_off
+            ]
+        ),
         unknown=Finding.of(unknown),
         other_copy=Finding.of(other_copy),
         different_prompt=Finding.of(

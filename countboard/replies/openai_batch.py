@@ -2,11 +2,10 @@
 
 import base64
 import json
-from typing import Any
 
 from countboard.images import media_type
 from countboard.items import Item
-from countboard.replies.rows import ReplyRow, key_of, out_of_tokens, reply_text
+from countboard.replies.rows import ReplyRow, fields_of, key_of, out_of_tokens, reply_text
 from countboard.tables.rows import Row, as_text, shown
 
 
@@ -26,27 +25,23 @@ def batch_input_line(item: Item, image: bytes, *, model: str, max_tokens: int) -
 
 def batch_result(row: Row) -> ReplyRow:
     key = key_of(row, "custom_id")
-    response = _fields(row.values.get("response"))
-    body = _fields(response.get("body"))
+    response = fields_of(row.values.get("response"))
+    body = fields_of(response.get("body"))
     status = as_text(response.get("status_code"))
     error = row.values.get("error") or body.get("error")
     if error or not response or status not in ("", "200"):
-        cause = as_text(_fields(error).get("message") or error) or "no response"
+        cause = as_text(fields_of(error).get("message") or error) or "no response"
         return ReplyRow(where=row.where, key=key, failure=f"HTTP {status}: {cause}" if status else cause)
     choices = body.get("choices")
-    if not isinstance(choices, list) or len(choices) != 1 or "message" not in _fields(choices[0]):
+    if not isinstance(choices, list) or len(choices) != 1 or "message" not in fields_of(choices[0]):
         found = shown(as_text(response.get("body")))
         raise row.problem(
             f"the response is not a chat completion with one choice ({found}). "
             "Run the batch against /v1/chat/completions, with n = 1."
         )
-    message, reason = _fields(choices[0]["message"]), choices[0].get("finish_reason")
+    message, reason = fields_of(choices[0]["message"]), choices[0].get("finish_reason")
     if reason == "error":
         return ReplyRow(where=row.where, key=key, failure="the reply ended with an error")
     # Thinking has fields of its own, and a count is never read from them.
     text = reply_text(row, message.get("content")) or reply_text(row, message.get("refusal"))
     return ReplyRow(where=row.where, key=key, text=text, cut_off=out_of_tokens(reason))
-
-
-def _fields(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

@@ -37,6 +37,7 @@ class UploadReport(BaseModel):
     retried: Finding = Field(description="Items with a failed call and also a reply, which is used.")
     duplicate: Finding = Field(description="Items with several replies. The first is used.")
     conflicting: Finding = Field(description="Those duplicates whose replies differ.")
+    empty: Finding = Field(description="Items whose reply is empty, and is scored as unread.")
     unknown: Finding = Field(description="Rows that name no item of the track.")
     other_copy: Finding = Field(description="Rows whose true count or question is not the item's.")
     different_prompt: Finding = Field(description="Items that were asked in other words than the track's.")
@@ -82,6 +83,11 @@ class UploadReport(BaseModel):
         yield self.conflicting, "Items with replies that differ", "Keep one each to have the run ranked."
         yield self.duplicate, "Items that occur more than once", "The first reply is the one scored."
         yield self.retried, "Items with a failed call and also a reply", "The reply is the one scored."
+        yield (
+            self.empty,
+            "Items whose reply is empty",
+            "They are scored as unread. If their calls failed, ask them again.",
+        )
         yield (
             self.different_prompt,
             "Items asked with a different prompt",

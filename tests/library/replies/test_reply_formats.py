@@ -58,7 +58,8 @@ def upload(tmp_path, data, items=None, name="replies.txt"):
 def test_every_format_is_detected_by_content_and_gives_the_same_replies(tmp_path, form):
     match = upload(tmp_path, SAME_REPLIES[form])
     assert match.replies == dict(enumerate(map(MatchedReply, REPLIES)))
-    assert (match.report.format, match.report.problems, match.report.rankable) == (form.split()[0], [], True)
+    assert (match.report.format, match.report.rankable) == (form.split()[0], True)
+    assert [problem.split(":")[0] for problem in match.report.problems] == ["Items whose reply is empty"]
 
 
 def test_a_real_lmms_eval_run_matches_all_its_imported_items():
