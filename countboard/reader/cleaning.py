@@ -15,20 +15,27 @@ _THINKING = "(?:think|thinking|thought|reasoning|analysis)"
 _THINKING_OPENS = re.compile(rf"[<\[◁]{_THINKING}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|>analysis")
 _THINKING_CLOSES = re.compile(rf"[<\[◁]/{_THINKING}[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final")
 _PROMPT_TURN = re.compile(
-    r"\A\s*+(?:<[^<>]{1,20}>)?(?:user|human|system)\b.*?\b(?:assistant|model)\b[:\n]|\A.*?\[/inst\](?=\s*+[^\s<])",
+    # A role's name ends its line or has a colon. "Human figures: 7" is an answer.
+    r"\A\s*+(?:<[^<>]{1,20}>)?(?:user|human|system) *+[:\n<].*?\b(?:assistant|model)\b[:\n]"
+    r"|\A.*?\[/inst\](?=\s*+[^\s<])",
     re.DOTALL,
 )
 _INVENTED_TURN = re.compile(r"\n *+(?:user|human|question|q):|<\|im_start\|>user")
+_ANSWER_THEN_QUESTION = re.compile(
+    r"\s*+(?:there (?:are|is) )?[0-9]++[a-z ]{0,60}+\.?+ *+(?=\n\s*+(?:how many|what)\b[^\n?]{0,120}+\?)"
+)
 _MARKUP = re.compile(
-    r"</?[a-z|][^<>]*+>"
+    r"</?[a-z|][^<>]*+>|\x1b\[[0-9;?]{0,20}[a-z]"
     r"|\b(?:assistant|model):|\[/?inst\]|(?<![^\s])>(?= \*)"
-    r"|\\(?:text(?:bf)?|math(?:bf|rm))\{|\\[\[\]()]|\\(?:displaystyle|quad)"
+    r"|\\(?:text(?:bf)?|math(?:bf|rm))\{|\\[\[\]()]|\\(?:displaystyle|quad)|\\n(?![a-z])"
     r"|\$(?=[0-9]{1,10}\$|[0-9]{1,10} ?[-+=\\])|\$(?![0-9])"
     r"|\*{2,}|(?<![0-9] )(?<![0-9])(?<!\n)\*|\*(?![ 0-9])|`|(?<![a-z0-9])_++|_++(?![a-z0-9])"
 )
 _ITEM = r"-?[0-9]++(?:\.[0-9]++)?"
 _COORDINATES = re.compile(rf"[\[(] ?{_ITEM}(?: ?, ?{_ITEM})++ ?[\])]")
-_LIST_MARKER = re.compile(r"(?:^ *+|(?<=[a-z:,;.] ))\(?([0-9]{1,4})[.)](?= ++\S| *+\Z)", re.MULTILINE)
+_LIST_MARKER = re.compile(
+    r"(?:^ *+|(?<=[a-z:,;.] ))\(?([0-9]{1,4})[.)](?= ++\S| {5,}+\n| *+\Z)", re.MULTILINE
+)
 
 
 def normalise(text: str) -> str:
@@ -58,6 +65,8 @@ def without_prompt(text: str, echoes: Iterable[re.Pattern[str]]) -> str:
     text = blank(_PROMPT_TURN, text)
     for echo in echoes:
         text = blank(echo, text)
+    if answer := _ANSWER_THEN_QUESTION.match(text):
+        return keep_only(text, 0, answer.end() + 1)
     turn = _INVENTED_TURN.search(text, len(text) - len(text.lstrip()))
     return keep_only(text, 0, turn.start()) if turn else text
 

@@ -17,6 +17,7 @@ _HEDGES = (
     r"|really|actually|indeed|therefore|thus|still|now|maybe|perhaps|closer to|a total of)(?![a-z])){0,12}"
 )
 _IS = r"(?:'s|\b(?:is|are|was|would be|will be|should be|must be|comes? (?:out )?to|to be|becomes|remains))"
+_CHOICE = r"(?:option|choice|match|fit|answer|number|value|count|estimate|guess)"
 _THERE_ARE = (
     r"(?:,? ?(?:there(?: are| is|'s| were)|i (?:can )?(?:count|see|get|have|find|found|counted)|we (?:have"
     r"|get)|it(?:'s| is)|that(?:'s| is)|the [a-z]+ (?:has|shows|contains)))"
@@ -31,11 +32,12 @@ NOT_A_COUNT_BEFORE = _before(
     r"|jersey|id|index) \"?\Z"
     r"|\b(?:confidence|probability|score|certainty|radius|diameter|width|height|resolution|id|[xy])"
     r"(?: level| score)?(?: of| is)?[ :=\"]*"
-    r"|(?:\be\.g\.|\bfor example|\bfor instance|\bsuch as|\bexample:)[, {]*"
+    r"|(?:\be\.g\.|\bfor example|\bfor instance|\bsuch as|\bexample:|\bnumber like)[, {]*"
 )
 NOT_A_COUNT_AFTER = _after(
     r"[a-z_]|[:/][0-9]| ?[%°]|-(?!(?:to|or)-)[a-z]| ?[x×] ?[0-9]| by [0-9]"
     r"| (?:percent|px|pixels?|[cmk]m|inch(?:es)?|met(?:er|re)s?|kg|ml|seconds?|minutes?|hours?|days?|years?"
+    r"|lit(?:er|re)s?|gallons?|ounces?|oz|pounds?|lbs?|grams?|ft"
     r"|degrees?|dollars?|euros?|cents?|o'clock|[ap]\.?m|times|number|digit|integer|word)\b"
 )
 YEAR_BEFORE = _before(r"\b(?:in|from|since|circa|dated|year|the|a|this|of)")
@@ -46,7 +48,7 @@ PRONOUN_BEFORE = _before(
 PRONOUN_AFTER = _after(
     r" (?:of (?:[0-9]|two|three|several|many)|by one|at a time|another|after|can|could|might|would|must"
     r"|cannot|moment|second|thing|more time)\b"
-    r"|[张幅].{0,4}[图照]|[一-鿿]{1,6}[也都]没"
+    r"|[张幅].{0,4}[图照]|[一-鿿]{1,6}[也都]没|(?:(?!在)[一-鿿]){1,8}(?:数字|数量|答案|背景|图片|照片)"
 )
 COUNTING_BEFORE = _before(
     r"(?:^|[^a-z ]|\b(?:see|count|counted|find|found|spot|get|say|has|shows|contains|so|but|it|be"
@@ -60,19 +62,26 @@ DENIED_BEFORE = _before(
     r"| your)?(?: [a-z]+ed)?"
     r"|\b(?:even|i (?:first |earlier )?(?:said|wrote)|disagree with"
     r"|claim of|background of|give or take|plus or minus"
-    r"|off by)|±|\+/-|不是|而非"
+    r"|(?:off|(?:over|under|mis)-?[a-z]+ed|too [a-z]+|short) by)|±|\+/-|不是|而非"
+    r"|\b(?:title|text|sign|label) (?:says|states|claims)(?: there (?:are|is))? ?\"?"
     r"|\b(?:you|your|user|prompt|question|hint|caption)\b(?:'ve|'d)?(?: (?!right|correct)[a-z]+){0,2} "
-    r"(?:said|says?|mention\w*|suggest\w*|claim\w*|stat\w+|count(?:ed)?|saw|thought|think|believe|told"
+    r"(?:said|says?|mention\w*|suggest\w*|claim\w*|stat\w+|count(?:ed)?|saw|thought|thinks?|believes?|told"
     r"|indicat\w+"
     r"|reported|expect\w*|guess\w*|estimate|figure|noted)(?: (?!but|i\b)[a-z]+){0,5}"
     r"|\b(?:contrary to|despite) (?:the|your) [a-z]+ (?:of|that(?: [a-z]+){1,3})"
+    r"|\b(?:calls?|designed|meant|set) for|\b(?:supposed|meant) to (?:have|hold|contain)"
+    r"|\bi (?:doubt|disagree|dispute)(?: that)?(?: there (?:are|is)| it's| it is)?"
     r"|\b(?:while|although|though|if) you(?: [a-z]+){1,3}"
 )
-FRAME_BEFORE = _before(r"(?:\bout of|(?:^|[.,;!\n]) ?of|\bamong)(?: the| these| those)?|\bof (?:the|your)")
+FRAME_BEFORE = _before(
+    r"(?:\bout of|(?:^|[.,;!\n]) ?of|\bamong)(?: the| these| those| a total of)?|\bof (?:the|your)"
+)
 DENIED_AFTER = _after(
     r"(?: [a-z]+){0,3} (?:(?:is|was|would be|seems) (?:wrong|incorrect|an? (?:over|under|mis|error)"
-    r"|not (?:right|correct|accurate)|too |off)"
-    r"|isn't (?:right|correct)|(?:that )?you (?:said|mention|suggest|claim|state))"
+    r"|not (?:quite )?(?:the |an? )?(?:right|correct|accurate|answer|what i)|too |off)"
+    r"|isn't (?:quite )?(?:the |an? )?(?:right|correct|accurate|answer|what i)"
+    r"|(?:does not|doesn't) (?:match|seem|look)|according to you"
+    r"|(?:that )?you (?:said|mention|suggest|claim|state))"
     r"|(?: [a-z]+){0,2}\? ?(?:no|not)\b"
 )
 ASKED_BEFORE = _before(r"(?:^|[.!?\n]) ?(?:are|is|do|did|can|could) (?:there|you|they|it)(?: [a-z]+){0,3}")
@@ -82,31 +91,53 @@ TENTATIVE = re.compile(
     r"|normally|usually"
     r"|typically|(?:room|space|slots) for|(?:going|about|tempted) to say|(?:seem|look)(?:s|ed)? like)\b"
 )
+SUPPOSED_BEFORE = re.compile(
+    r"\bif\b[a-z' -]*\b(?:count (?:the|that|those|an?)\b|includ|exclud|ignor|add|consider)"
+    r"|\b(?:in|ex)cluding\b.*(?:\bwould|'d) be\b"
+)
+"""Within the number's sentence: "If you count the reflection, there are 5"."""
 
 # Numbers that are no exact count.
 BOUND_BEFORE = _before(
-    r"\b(?:(?:more|less|fewer|greater) than|at least|at most|up to|over|under|upwards of|several|few|many)"
+    r"\b(?:(?:more|less|fewer|greater) than|at least|at most|up to|over|under|upwards of|several|few|many"
+    r"|couple(?: of)?|exceed(?:s|ing)?|in excess of|(?:minimum|maximum) of|as many as|otherwise)"
+    r"|(?:^ ?|\b(?:is|are|be|well|just|far|somewhere) |'s )(?:above|below|beyond|north of)"
     r"|[<≥≤]|(?<![-=\n])>|(?<![^\s(:=])-\Z|\bminus(?<![a-z0-9] minus)|\bnegative|(?<![a-z0-9.])\.\Z|超过|至少"
 )
 BOUND_AFTER = _after(
     r"\+(?! ?[0-9])|(?: [a-z]+)? or (?:more|fewer|less)\b| and a half|[½¼¾]|-plus|[多几余]|\^"
-    r"|(?: [a-z]+)? at (?:least|most)"
+    r"|(?: [a-z]+)? at (?:least|most)| (?:and|or) (?:up|above|over)\b(?! [a-z])"
+    r"|(?: [a-z]+){0,2},? if [a-z ]+[,;]? (?:otherwise|or|else) (?:just |only )?[0-9a-z]+\b(?! [a-z])"
 )
 RANGE_JOIN = re.compile(
     r"(?: ?[-~] ?|到|至|.?或者?|(?: [a-z]+){0,2}? ?,? (?:or|to|through|or maybe|or possibly|or perhaps"
     r"|maybe|possibly|perhaps) )"
 )
 SERIES_JOIN = re.compile(r" ?(?:,|\.\.\.|…|, and|, or|and|or)? ?")
+ONE_THING_AFTER = _after(
+    r" (?:[a-z]+ )?(?:scissors|[a-z]*glasses|jeans|pants|trousers|shorts"
+    r"|pliers|tongs|binoculars|headphones)\b"
+)
+"""After "a pair of", these are one thing or two, depending on who counts."""
 
 # Numbers that count only some of the objects.
-SHARE_AFTER = _after(r" (?:of\b|(?:[a-z]+ ){0,2}?(?:each(?! [a-z]{3})|apiece|per|in each|on each)\b)")
+SHARE_AFTER = _after(r" of\b")
+PER_GROUP_AFTER = _after(
+    r" (?:[a-z]+ ){0,2}?(?:each(?! [a-z]{3})|apiece|per|[io]n (?:each|every|either|both))\b"
+)
+PER_GROUP_BEFORE = _before(
+    r"\b(?:each|every|both)(?:(?: one)? of (?:the|these|those)(?: [a-z0-9]+){1,3}?|(?: [a-z]+){1,2}?)? "
+    r"(?:with|has|have|having|contain\w*|hold\w*)|每.{0,4}"
+)
+REGION_BEFORE = _before(
+    r"\b(first|second|last|top|bottom|upper|lower|middle|left|right) (?:row|column|half|quadrant) "
+    r"(?:has|contains|holds)"
+)
 EXTRA_AFTER = _after(r" (?:more|extra|additional|other|others|further|fewer|less)\b")
 SHARE_BEFORE = _before(
     r"\b(?:another|other|remaining|including|missed|missing|overlooked|except|of which|of them|of these)[ ,]*"
-    r"|\b(?:rows|columns|groups|clusters|stacks|piles|sets|packs|boxes|bunches|lines) (?:of|with)|\b(?:each"
-    r"|every)(?: [a-z]+)? "
-    r"(?:with|has|have|having|contain\w*|hold\w*)"
-    r"|其中.{0,3}|每.{0,4}"
+    r"|\b(?:rows|columns|groups|clusters|stacks|piles|sets|packs|boxes|bunches|lines) (?:of|with)"
+    r"|其中.{0,3}"
 )
 VAGUE_BEFORE = re.compile(r"\b(?:(?<!how )many|several|multiple|numerous|lots of|a few) ([a-z ]+)")
 REST_AFTER = _after(r"[a-z ]*[,.;]? (?:and |but |while )?the (?:others?|rest)\b")
@@ -115,7 +146,8 @@ OPERATOR_AFTER = _after(
     r"(?: [a-z]+){0,4}?(?: ?\([a-z ]+\))? ?(?:[+×*]|- [0-9][a-z0-9 +-]*=|(?:plus|minus)\b|\\times)"
 )
 PLACE = re.compile(
-    r"\b(?:left|right|top|bottom|upper|lower|middle|cent(?:er|re)|front|back|rear|foreground|background"
+    r"\b(?:left|(?<!'re )(?<!are )(?<!'s )(?<!is )right|top|bottom|upper|lower|middle|cent(?:er|re)"
+    r"|front|back|rear|foreground|background"
     r"|(?<!\ba )(?:row|column|cluster|group)|corner|side(?! by| side)(?<!by side)|half|quadrant"
     r"|(?:first|second)(?! glance| thought| look| inspection)|third|so far|hidden|running)\b"
     r"|[上下左右前后中][排边侧面方间]",
@@ -125,12 +157,18 @@ LIST_ITEM_BEFORE = re.compile(r"(?:(?:^|\n) ?[-*+|]|•)[^\n]*$")
 
 # Numbers that the reply puts forward as its result.
 ANSWER_BEFORE = _before(
-    rf"(?:\b(?:answer|final (?:count|total|number|tally|result)|(?:best|my) (?:estimate|guess)|verdict"
+    rf"(?:\b(?:answer|ans|final (?:count|total|number|tally|result)|(?:best|my) (?:estimate|guess)|verdict"
     rf"|conclusion"
     rf"|(?:correct|actual|true|real|the right) (?:count|number|total))(?:(?: [a-z]+){{0,7}}? ?{_IS})?"
-    rf"|\b(?:closest|nearest)(?: [a-z0-9]+){{0,7}} is"
+    rf"|\b(?:(?:closest|nearest|best)(?: [a-z]+)? {_CHOICE}(?: [a-z0-9]+){{0,7}}"
+    rf"|(?:closest|nearest)(?: one)?(?: to (?:[0-9]+|that|this|it|my [a-z]+))?) ?(?:{_IS}|:)"
+    r"|(?:\bis|'s|,) (?:closest|nearest) to"
     r"|\b(?:go(?:ing)? with|settle on|(?:i|i'll|i'd|i will|i would) (?:pick|choose|select|say))"
     rf"|答案[是为]?){_HEDGES}(?:{_THERE_ARE}{_HEDGES})?(?:\(?[a-l][.)])?"
+)
+ANSWER_AFTER = _after(
+    rf" (?:is|would be|seems) (?:the |my )?(?:(?:closest|nearest|best)(?: {_CHOICE}\b| ?(?:[.!\n]|$))"
+    r"|(?:final |correct )?answer\b)"
 )
 TOTAL_BEFORE = _before(
     rf"(?:(?<!running )\b(?:total(?:s|l?ing)?(?! so far)|sum|altogether|all together|in all|overall"
@@ -164,13 +202,24 @@ CONTRAST = re.compile(r"\b(?:but|however|yet|in fact|only|no|not|[a-z]+n't)\b")
 REFUSAL = re.compile(
     r"(?:\bcannot|can't|\bunable to|\bimpossible|\bnot possible|\bno way)(?: [a-z]+){0,4} "
     r"(?:count|tell|determine|say|know|give|provide)"
-    r"|(?:\bno|n't see an[y]?|not see an[y]?) (?:image|picture|photo)\b|(?:image|picture|photo) (?:failed"
-    r"|did(?:n't| not) load)"
+    r"|(?:\bno|\bwithout(?: an| the)?"
+    r"|(?:n't|\bnot) (?:see|attached|uploaded|provided|shared|received?) any?)"
+    r" (?:image|picture|photo)\b"
+    r"|(?:image|picture|photo) (?:failed|(?:did|was|has)(?:n't| not) (?:been )?(?:load|upload|attach|come))"
+    r"|(?:\bcannot|can't|\bunable to|\bable to|\bability to)(?: [a-z]+){1,4} (?:images|pictures|photos)\b"
+    r"|\btext-(?:only|based)"
+    r"|\b(?:image|picture|photo|resolution|it)(?: is|'s)(?: [a-z]+)?"
+    r" too (?:dark|blurr|small|coarse|noisy|pixel|low)"
+    r"|\b(?:count|number) can be (?:determined|given|made)|无法|看不清"
 )
 PREDICATE_AFTER = _after(
     r"(?: [a-z]+){1,2} (?:overlap|touch|(?:are|is) "
     r"(?!visible|present|shown|seen|found|detected|depicted|pictured|displayed|there|here|[io]n\b|to be"
     r"|appear))"
+)
+REMARK_AFTER = _after(
+    r"(?: [a-z]+s| of them)? (?:is|are) (?:(?:very|partly|partially|slightly|a bit) )?"
+    r"(?:blurr|faint|small|tiny|hidden|cut off|obscured|overlapping|touching|hard to)"
 )
 ABSENCE = re.compile(
     r"\b(?:(?P<none>none)|no|(?:not|cannot|unable to|[a-z]{2,6}n't)(?: [a-z]{1,12}){0,4}? (?:any|a single)"

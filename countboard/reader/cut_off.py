@@ -5,10 +5,13 @@ import re
 from countboard.reader.mentions import Mention, Subject
 from countboard.reader.numbers import UP_TO_TWENTY
 from countboard.reader.reading import Reply
+from countboard.reader.vocabulary import SIZES, stem, words_in
 
 _CONTINUATIONS = ("or", "to", "and", "plus", "minus", "times", "x", "dozen", "hundred", "thousand")
 _CLAUSE_ENDS = re.compile(r"[.!\n:;(]|, (?!and|plus|then|[0-9])|\b(?:image|picture|photo)\b")
-_GOES_ON = re.compile(r"\b(?:then|next|also|another|now|let me|let's|plus)\b")
+_GOES_ON = re.compile(
+    r"\b(?:then|next|also|another|now|let me|let's|plus|second(?:ly)?)\b|\bthere (?:is|are) ?$"
+)
 _UNFINISHED_OBJECTION = re.compile(r"\b(?:but|however)\b[^.!]*$")
 
 
@@ -39,8 +42,9 @@ def may_be_a_part(reply: Reply, mention: Mention) -> bool:
     is_about_the_image = re.match(r"[a-z ]*(?:image|picture|photo)", after)
     goes_on = _GOES_ON.search(reply.prose, mention.end) and not is_about_the_image
     is_located = mention.is_placed or re.match(r"(?: [a-z]+){1,3} (?:at|near)\b", after)
-    awaits_other_varieties = mention.subject is Subject.VARIETY and re.search(
-        r"(?:,|\band|\bthere(?: is| are)?) ?$", after
+    awaits_other_varieties = mention.subject is Subject.VARIETY and (
+        re.search(r"(?:,|\band|\bthere(?: is| are)?) ?$", after)
+        or (SIZES.intersection(map(stem, words_in(after)[:1])) and not is_about_the_image)
     )
     is_doubted = _UNFINISHED_OBJECTION.search(after)
     return bool(not is_finished or is_a_step or goes_on or is_located or awaits_other_varieties or is_doubted)

@@ -17,6 +17,7 @@ from countboard.reader.vocabulary import (
     GENERIC_NOUNS,
     GROUP_NOUNS,
     PICTURE_NOUNS,
+    SIZES,
     is_plural,
     may_name,
     stem,
@@ -29,6 +30,7 @@ _WINDOW = 100
 _WEIGHED_AT_EACH_END = 250
 """A reply with more numbers than twice this is a listing or a loop: its middle holds no answer."""
 _CLAUSE_BREAK = re.compile(r"[.!?;,\n()—]| - |\b(?:and|but|while|so(?! far)|with)\b")
+_PLURAL_NEXT = re.compile(r" [a-z]{1,30}s\b")
 _SENTENCE_BREAK = re.compile(r"[.!?](?![0-9])|\n")
 
 
@@ -80,9 +82,10 @@ def find_mentions(prose: str, question: Question) -> list[Mention]:
         if _is_asserted(prose, mention, question):
             is_bound = cues.BOUND_BEFORE.search(mention.before) or cues.BOUND_AFTER.match(mention.after)
             is_sum = mention.before.endswith(("adds up to ", "add up to ", "sums up to "))
-            is_inexact = number in ranged or (is_bound and not is_sum)
+            is_a_pair = prose.endswith("pair of", 0, number.end) and cues.ONE_THING_AFTER.match(mention.after)
+            is_inexact = number in ranged or is_a_pair or (is_bound and not is_sum)
             mentions.append(replace(mention, value=None) if is_inexact else mention)
-    return sorted(mentions, key=lambda mention: mention.start)
+    return _without_suppositions(sorted(mentions, key=lambda mention: mention.start))
 
 
 def text_between(prose: str, start: int, end: int) -> str:
@@ -94,6 +97,18 @@ def _ends(found: list[T]) -> list[T]:
     if len(found) <= 2 * _WEIGHED_AT_EACH_END:
         return found
     return found[:_WEIGHED_AT_EACH_END] + found[-_WEIGHED_AT_EACH_END:]
+
+
+def _without_suppositions(mentions: list[Mention]) -> list[Mention]:
+    """Once a reply has given its count, "if you include the speck, 8" does not replace it."""
+    kept, is_answered = [], False
+    for mention in mentions:
+        is_supposed = cues.SUPPOSED_BEFORE.search(_SENTENCE_BREAK.split(mention.before)[-1])
+        if not (is_answered and is_supposed):
+            kept.append(mention)
+            is_whole = mention.value is not None and not (mention.is_share or mention.is_placed)
+            is_answered = len(kept) == 1 and is_whole and mention.subject in (Subject.OBJECT, Subject.UNNAMED)
+    return kept
 
 
 def _in_series(prose: str, numbers: list[Number]) -> set[Number]:
@@ -118,10 +133,11 @@ def _in_names(prose: str, numbers: list[Number]) -> set[Number]:
     return {
         second
         for first, second in pairwise(numbers)
-        if prose[first.start].isalpha()
-        and prose[second.start].isdigit()
+        if prose[second.start].isdigit()
         and (word := re.fullmatch(r" ([a-z]+(?<!s)) ", text_between(prose, first.end, second.start)))
         and word[1] not in FUNCTION_WORDS
+        # With digits, "3 red 4 blue" and "1 cat 2 dogs" are lists without their commas.
+        and (prose[first.start].isalpha() or (first.value != 1 and _PLURAL_NEXT.match(prose, second.end)))
     }
 
 
@@ -131,9 +147,13 @@ def _in_ranges(prose: str, numbers: list[Number]) -> set[Number]:
         join = text_between(prose, low.end, high.start)
         is_between = join == " and " and "between" in text_between(prose, low.start - 20, low.start)
         is_subtraction = "-" in join and text_between(prose, high.end, len(prose)).startswith(("=", " ="))
-        # "1 500" is one number or two.
-        is_spaced = re.fullmatch(r"[0-9]{1,3} [0-9]{3}", text_between(prose, low.start, high.end))
-        if is_between or is_spaced or (cues.RANGE_JOIN.fullmatch(join) and not is_subtraction):
+        # "1 500" and "one fifty" are one number or two.
+        is_spaced = re.fullmatch(
+            r"[0-9]{1,3} [0-9]{3}|[a-z]+ [a-z]+ty", text_between(prose, low.start, high.end)
+        )
+        # A long dash also leads from a count to its parts, which are smaller.
+        is_dashed = join.strip() == "—" and 0 < (low.value or 0) < (high.value or 0)
+        if is_between or is_spaced or is_dashed or (cues.RANGE_JOIN.fullmatch(join) and not is_subtraction):
             ranged.update((low, high))
     return ranged
 
@@ -143,19 +163,33 @@ def _absences(prose: str, matches: list[re.Match[str]], question: Question) -> I
         mention = _describe(prose, Number(0, match.start(), match.end()), question)
         if match["none"] or match["chinese_none"]:
             counts = not re.match(r" (?:are |is )?(?:overlap|touch|hidden|cut|missing)", mention.after)
+            # "Lots of dots. None are blue" has dots.
+            vague = set(map(stem, words_in(" ".join(cues.VAGUE_BEFORE.findall(mention.before)))))
+            counts = counts and not (question.terms and vague >= question.terms)
         elif match["nobody"]:
             counts = "person" in question.nouns and bool(
                 re.match(r" is (?:in|here|visible)|\.", mention.after)
             )
         else:
             names_it = mention.subject in (Subject.OBJECT, Subject.VARIETY)
-            is_elliptic = match[0].endswith("any") and mention.subject is Subject.UNNAMED
+            stands_alone = match[0].endswith("any") or (
+                match[0].endswith(" one") and mention.after[:1] in ".!"
+            )
+            is_elliptic = stands_alone and mention.subject is Subject.UNNAMED
             is_unasked = not question.nouns and re.search(r"there (?:are|is) $", mention.before)
             # "No ducks are swimming" says nothing of how many ducks there are.
             is_a_remark = cues.PREDICATE_AFTER.match(mention.after) and mention.terms <= question.nouns
-            counts = bool(names_it or is_elliptic or is_unasked) and not (mention.is_share or is_a_remark)
+            is_partial = mention.is_share or is_a_remark or _denies_only_some(mention, question)
+            counts = bool(names_it or is_elliptic or is_unasked) and not is_partial
         if counts:
             yield replace(mention, is_absence=True)
+
+
+def _denies_only_some(mention: Mention, question: Question) -> bool:
+    """Asked for dots, "no large dots" and "no dots in the top half" leave room for others."""
+    kind = set(map(stem, _noun_phrase(mention.after))) & (COLOURS | SIZES)
+    region = re.match(r"[a-z ]*? (?:in|on|at) the (top|bottom|upper|lower|left|right)\b", mention.after)
+    return bool(question.nouns and kind.union(region.groups() if region else ()) - question.terms)
 
 
 def _is_asserted(prose: str, mention: Mention, question: Question) -> bool:
@@ -163,7 +197,8 @@ def _is_asserted(prose: str, mention: Mention, question: Question) -> bool:
     written = prose[mention.start : mention.end]
     names_it = mention.subject in (Subject.OBJECT, Subject.VARIETY)
     is_in_inches = written.isdigit() and re.match(r'" [a-z]', after) and '"' not in before
-    if is_in_inches or cues.NOT_A_COUNT_AFTER.match(after):
+    unit = cues.NOT_A_COUNT_AFTER.match(after)
+    if is_in_inches or (unit and not (unit[0].startswith(" ") and stem(unit[0].strip()) in question.nouns)):
         return False
     if cues.NOT_A_COUNT_BEFORE.search(before) and not (names_it and re.search(r"(?:image|photo) $", before)):
         return False
@@ -182,7 +217,9 @@ def _is_asserted(prose: str, mention: Mention, question: Question) -> bool:
         return False
     if cues.TENTATIVE.search(_CLAUSE_BREAK.split(before.replace("glance,", "glance"))[-1]):
         contrast = cues.CONTRAST.search(after)
-        return not (contrast and any(find_numbers(after[contrast.end() :])))
+        rest = after[contrast.end() :] if contrast else ""
+        # In "It looks like 5, but 1 is blurry", the second number is a remark on the first.
+        return all(cues.REMARK_AFTER.match(rest, number.end) for number in find_numbers(rest))
     following = [stem(word) for word in words_in(after)[:1]]
     return not any((mention.value, word) in question.own_numbers for word in following)
 
@@ -190,14 +227,18 @@ def _is_asserted(prose: str, mention: Mention, question: Question) -> bool:
 def _describe(prose: str, number: Number, question: Question) -> Mention:
     before = text_between(prose, number.start - _WINDOW, number.start)
     after = text_between(prose, number.end, len(prose))
-    lead = _CLAUSE_BREAK.split(before)[-1]
+    # A label may stand on the line above its number, or in brackets after it.
+    lead = _CLAUSE_BREAK.split(re.sub(r": ?\n ?$", ": ", before))[-1]
+    bracketed = re.match(r" ?\([a-z -]{1,15}\)", after)
     rest = _CLAUSE_BREAK.split(after)[0].partition(":")[0]
     opening = re.fullmatch(r" ?(?:on|in|at) [a-z -]+,[a-z ]*", _SENTENCE_BREAK.split(before)[-1])
-    clause = f"{opening[0] if opening else lead} {rest}"
+    clause = f"{opening[0] if opening else lead} {bracketed[0] if bracketed else rest}"
     subject, named = _subject(before, after, question)
     if subject is Subject.UNKNOWN and number.value == 1 and named & (question.nouns - COLOURS):
         subject = Subject.SYNONYM  # In "one boat drifts", the verb only looks like a plural noun.
     is_all_of_them = re.match(r" of (?:them|those|these)(?: ?[.!,]| in\b| here| ?$)", after)
+    is_per_group = cues.PER_GROUP_BEFORE.search(before) or cues.PER_GROUP_AFTER.match(after)
+    region = cues.REGION_BEFORE.search(before)
     return Mention(
         value=number.value,
         start=number.start,
@@ -208,6 +249,8 @@ def _describe(prose: str, number: Number, question: Question) -> Mention:
         terms=question.terms & (named | set(map(stem, words_in(rest)))),
         is_share=bool(
             (cues.SHARE_AFTER.match(after) and not is_all_of_them)
+            or (is_per_group and not question.is_per_group)
+            or (region and region[1] not in question.terms)
             or cues.EXTRA_AFTER.match(after)
             or cues.SHARE_BEFORE.search(before)
             or cues.OPERATOR_BEFORE.search(before)

@@ -10,7 +10,8 @@ from countboard.limits import MAX_COUNT
 
 _UNITS = "one|two|three|four|five|six|seven|eight|nine"
 _TEENS = "ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen|nineteen"
-_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+_MISSPELT = {"fourty": "forty", "ninty": "ninety"}
+_TENS = f"twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|{'|'.join(_MISSPELT)}"
 UP_TO_TWENTY = {word: value for value, word in enumerate(f"zero|{_UNITS}|{_TEENS}|twenty".split("|"))}
 
 _BELOW_100 = rf"(?:(?:{_TENS})(?:[ -](?:{_UNITS})\b)?|{_TEENS}|{_UNITS})\b"
@@ -24,6 +25,8 @@ _IDIOMS = {
     "a half-dozen": 6,
     "a baker's dozen": 13,
     "a dozen": 12,
+    "a full dozen": 12,
+    "an even dozen": 12,
     "a single": 1,
     "a lone": 1,
     "a solitary": 1,
@@ -37,7 +40,7 @@ _CHINESE_SCALES = {"十": 10, "百": 100, "千": 1000}
 MEASURE_WORDS = "个個只隻条张匹头辆本朵颗棵位名把件块支根枚架艘座杯瓶片粒台盏人"
 
 _NUMBER = re.compile(
-    r"(?P<digits>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]++)(?P<fraction>\.[0-9]++)?"
+    r"(?P<digits>[0-9]{1,3}(?:(?:,|\{,\})[0-9]{3})+(?![0-9])|[0-9]++)(?P<fraction>\.[0-9]++)?"
     rf"|(?<![a-z])(?:(?P<idiom>{'|'.join(_IDIOMS)})\b|(?P<words>{_WORDS}|{_BELOW_100}))"
     r"|(?P<chinese>[零〇一二两三四五六七八九十百千万]++)"
 )
@@ -73,15 +76,17 @@ def find_numbers(text: str) -> Iterator[Number]:
 
 def _value(match: re.Match[str]) -> int | None:
     if match["digits"]:
-        digits = match["digits"].replace(",", "").lstrip("0") or "0"
-        is_whole = not (match["fraction"] or "").strip(".0")
+        digits = re.sub("[{,}]", "", match["digits"]).lstrip("0") or "0"
+        # "1.000" is one in some countries and a thousand in others.
+        is_whole = not (match["fraction"] or "").strip(".0") and match["fraction"] != ".000"
         return int(digits) if is_whole and len(digits) <= len(str(MAX_COUNT)) else None
     if match["idiom"]:
         return _IDIOMS[match["idiom"]]
     if match["chinese"]:
         return _chinese_value(match["chinese"])
+    words = re.split("[ -]", re.sub(r"^a\b", "one", match["words"]))
     try:
-        return int(text2num(re.sub(r"^a\b", "one", match["words"]).replace("-", " "), "en"))
+        return int(text2num(" ".join(_MISSPELT.get(word, word) for word in words), "en"))
     except ValueError:
         return None
 

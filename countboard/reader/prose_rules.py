@@ -4,23 +4,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from countboard.reader import cues
+from countboard.reader import cues, parts
 from countboard.reader.cut_off import is_cut, may_be_a_part
-from countboard.reader.mentions import Mention, Subject, text_between
+from countboard.reader.mentions import Mention, Subject
 from countboard.reader.reading import Found, Reply
-from countboard.reader.vocabulary import FILLER_WORDS, FUNCTION_WORDS, names_for, stem, words_in
+from countboard.reader.vocabulary import (
+    COLOURS,
+    stem,
+    words_in,
+)
 
 _NAMED = (Subject.OBJECT, Subject.VARIETY)
 _MAY_BE_THE_OBJECT = (*_NAMED, Subject.UNNAMED)
-_OTHER_NOUNS = (Subject.SYNONYM, Subject.UNKNOWN)
-_DANGLING = re.compile(r"(?:\b(?:and|the|a|has|have|is|are|with|of|plus|then|another|in|on)|[,+=:•])$")
-_STARTS_A_CLAUSE = re.compile(r"(?:^|[.,;:(\n—]|\b(?:and|but|while|with|though|although))(?: only)? ?$")
 _SENTENCE_ENDS = re.compile(
     r"(?: (?!on\b|in\b|at\b)[a-z]+)+(?: in (?:the|this) (?:image|picture|photo))? ?[.!]"
 )
-_ONE_MORE = re.compile(
-    r"(?:^ ?|[.!] |\b(?:and|also|plus|next to|beside|behind|there is) )an? ((?:[a-z]+ )?[a-z]+(?<!s))\b"
-)
+_SIDES = frozenset({"left", "right", "top", "bottom", "upper", "lower", "front", "back"})
 
 
 def correction(reply: Reply) -> Found | None:
@@ -31,7 +30,7 @@ def correction(reply: Reply) -> Found | None:
     turns = [match.end() for match in cues.CORRECTION.finditer(reply.prose, wholes[0].end)]
     if not turns:
         return None
-    revised = [mention for mention in wholes if mention.start >= turns[-1] and not _is_detail(mention)]
+    revised = [mention for mention in wholes if mention.start >= turns[-1] and not parts.is_detail(mention)]
     later = replace(reply, mentions=[mention for mention in reply.mentions if mention.start >= turns[-1]])
     if revised:
         return next((found for rule in _AFTER_A_CORRECTION if (found := rule(later))), Found())
@@ -44,7 +43,7 @@ def stated_answer(reply: Reply) -> Found | None:
         mention
         for mention in reply.mentions
         if mention.subject is not Subject.OTHER
-        and cues.ANSWER_BEFORE.search(mention.before)
+        and (cues.ANSWER_BEFORE.search(mention.before) or cues.ANSWER_AFTER.match(mention.after))
         and not mention.is_share
     ]
     if not answers:
@@ -61,7 +60,8 @@ def opening_number(reply: Reply) -> Found | None:
         return None
     first = reply.mentions[0]
     stands_alone = re.match(r"[ \"'\])}]*(?:[.!](?![.0-9])|\n|$|\(|—|- [a-z])", first.after)
-    if not stands_alone or re.search(r"\w", reply.prose[: first.start]):
+    is_a_labelled_part = re.match(r" ?\([a-z ]+\) ?(?:[,+]|and|plus) ", first.after) and reply.mentions[1:]
+    if not stands_alone or is_a_labelled_part or re.search(r"\w", reply.prose[: first.start]):
         return None
     alone = [
         m for m in reply.mentions if re.search(r"[\n.] ?$", m.before) and re.match(r"\.? ?(?:\n|$)", m.after)
@@ -70,6 +70,25 @@ def opening_number(reply: Reply) -> Found | None:
     if not is_repeated or any(m.value != first.value for m in _totals(reply)[-1:]):
         return None
     return _found(reply, first)
+
+
+def closing_number(reply: Reply) -> Found | None:
+    """A number on a line of its own after the working, as a prompt for a single number gets."""
+    alone = [
+        m
+        for m in reply.mentions
+        if re.search(r"(?:^|\n) ?$", m.before) and re.match(r" ?\.? ?(?:\n|$)", m.after)
+    ]
+    if reply.cut_off or not alone or reply.prose[alone[-1].end :].strip(" .\n"):
+        return None
+    last = alone[-1]
+    has_working = last is not reply.mentions[0] or "•" in reply.prose
+    # A last line with no number and no full stop is this number's label, or a question of the model's own.
+    is_under_a_label = re.search(r"(?:[:?]|\n[a-z ]+)\Z", last.before.rstrip())
+    is_digits = reply.prose[last.start].isdigit()
+    if not has_working or is_under_a_label or not is_digits or any(m.value != last.value for m in alone):
+        return None
+    return _found(reply, last)
 
 
 def condition(reply: Reply) -> Found | None:
@@ -96,7 +115,28 @@ def condition(reply: Reply) -> Found | None:
 
 def total(reply: Reply) -> Found | None:
     totals = _totals(reply)
-    return _found(reply, totals[-1]) if totals else None
+    if not totals:
+        return None
+    last = totals[-1]
+    others = [m for m in reply.mentions if m.value != last.value]
+    named = [m for m in others if m.subject is Subject.OBJECT and not m.is_share]
+    # Asked for those on the right, the total of both sides is no answer.
+    sides = (reply.question.terms & _SIDES) - last.terms
+    if any(m.terms & sides and not m.is_placed for m in others) and any(m.is_placed for m in others):
+        return Found()
+    if len(named) == 1 and not named[0].is_placed:
+        # "3 dogs and 2 cats, 5 in total" is no total of dogs.
+        strangers = sum(m.value or 0 for m in others if m.subject is Subject.UNKNOWN)
+        if not last.terms and strangers and strangers + (named[0].value or 0) == last.value:
+            return Found()
+        # "9 people in total, and 4 people wear hats" has a total of more than was asked for.
+        narrower = named[0].terms - last.terms if last.terms and len(others) == 1 else frozenset()
+        is_conditional = narrower - reply.question.nouns
+        if is_conditional and named[0].start > last.start:
+            return _found(reply, named[0], is_certain=False)
+        if is_conditional or narrower & COLOURS:
+            return Found()
+    return _found(reply, last)
 
 
 def result(reply: Reply) -> Found | None:
@@ -110,7 +150,7 @@ def result(reply: Reply) -> Found | None:
     if is_a_step or (last.is_placed and not last.before.rstrip().endswith("=")):
         return None
     later = [m for m in candidates if m.start > last.start]
-    if any(m.subject is Subject.OBJECT and not _is_detail(m) and m.value != last.value for m in later):
+    if any(m.subject is Subject.OBJECT and not parts.is_detail(m) and m.value != last.value for m in later):
         return None
     is_worked_out = candidates[0] is not last or len(reply.mentions) > len(candidates)
     return _found(reply, last, is_certain=not last.before.rstrip().endswith("=")) if is_worked_out else None
@@ -122,7 +162,7 @@ def object_count(reply: Reply) -> Found | None:
     absent = [m for m in reply.mentions if m.is_absence and m.subject is Subject.OBJECT and not m.is_placed]
     if absent:
         # After "no green squares", a count of squares is about the others.
-        wanted = absent[0].terms & reply.question.nouns
+        wanted = absent[0].terms
         candidates = [m for m in candidates if m.subject is Subject.OBJECT and m.terms >= wanted]
     wholes = [m for m in candidates if not m.is_share]
     if len({m.value for m in wholes}) > 1 and cues.CONTRAST.search(reply.prose):
@@ -133,11 +173,13 @@ def object_count(reply: Reply) -> Found | None:
         best = max(len(m.terms) for m in named)
         named = [m for m in named if len(m.terms) == best]
     chosen = _sum_of_the_rest(exact) or _agreed(named) or _headline(wholes)
-    if chosen is None or _is_added_to(chosen, candidates, reply):
+    if chosen is None or parts.is_added_to(chosen, candidates, reply):
         return None
-    if _leaves_some_out(chosen, reply) or _is_a_pronoun(chosen, reply):
+    if parts.leaves_some_out(chosen, reply) or _is_a_pronoun(chosen, reply):
         return None
-    if chosen.subject is not Subject.OBJECT and _is_part_of_something_else(chosen, reply):
+    if parts.is_one_of_two_parts(chosen, reply) or parts.fails_the_condition(chosen, reply):
+        return None
+    if chosen.subject is not Subject.OBJECT and parts.is_part_of_something_else(chosen, reply):
         return None
     return _found(reply, chosen, is_certain=False)
 
@@ -162,13 +204,13 @@ def only_number(reply: Reply) -> Found | None:
         return None
     names_the_object = reply.question.nouns & set(map(stem, words_in(reply.prose[: chosen.start])))
     is_one_of_several = re.match(r"[a-z ]*(?:,| and) an? ", chosen.after)
-    is_a_part = _is_added_to(chosen, mentions, reply) or _leaves_some_out(chosen, reply)
+    is_a_part = parts.is_added_to(chosen, mentions, reply) or parts.leaves_some_out(chosen, reply)
     if names_the_object or is_one_of_several or is_a_part:
         return None
     return _found(reply, chosen, is_certain=False)
 
 
-_AFTER_A_CORRECTION = (stated_answer, total, result, object_count, absence)
+_AFTER_A_CORRECTION = (stated_answer, closing_number, total, result, object_count, absence)
 
 
 def _candidates(reply: Reply) -> list[Mention]:
@@ -196,19 +238,11 @@ def _opens_a_breakdown(first: Mention, second: Mention) -> bool:
     return bool(is_next) and second.subject in _MAY_BE_THE_OBJECT and first.subject is not Subject.OBJECT
 
 
-def _is_detail(mention: Mention) -> bool:
-    is_subject_of_a_verb = mention.subject is Subject.UNNAMED and re.match(
-        r" (?!in\b|here|total|is (?:the|my|correct|right)|or\b|to\b|and\b|but\b|rather|instead)[a-z]",
-        mention.after,
-    )
-    starts_a_clause = _STARTS_A_CLAUSE.search(mention.before)
-    return mention.is_share or mention.is_placed or bool(is_subject_of_a_verb and starts_a_clause)
-
-
 def _without_hint(mentions: list[Mention], reply: Reply) -> list[Mention]:
     """A reply that repeats the prompt's hint and then contradicts it means the other number."""
     others = [m for m in mentions if m.value not in reply.question.hints]
-    return others if any(not _is_detail(m) for m in others) else mentions
+    is_contradicted = any(not (parts.is_detail(m) or cues.REMARK_AFTER.match(m.after)) for m in others)
+    return others if is_contradicted else mentions
 
 
 def _agreed(mentions: Sequence[Mention]) -> Mention | None:
@@ -235,7 +269,7 @@ def _headline(mentions: Sequence[Mention]) -> Mention | None:
     if len(mentions) < 2:
         return mentions[0] if mentions else None
     first, *rest = mentions
-    wholes = [m for m in mentions if not _is_detail(m)]
+    wholes = [m for m in mentions if not parts.is_detail(m)]
     if len(wholes) == 1 and wholes[0] is not first and wholes[0].subject is not Subject.VARIETY:
         is_largest = all((m.value or 0) < (wholes[0].value or 0) for m in mentions if m is not wholes[0])
         return wholes[0] if is_largest and not re.search(r"\band $", wholes[0].before) else None
@@ -246,65 +280,10 @@ def _headline(mentions: Sequence[Mention]) -> Mention | None:
     for mention in rest:
         repeats = mention.value == first.value and mention.terms >= first.terms and not mention.is_placed
         is_smaller = (mention.value or 0) <= (first.value or 0)
-        is_described = is_about_the_image and _STARTS_A_CLAUSE.search(mention.before)
-        if not (repeats or (is_smaller and (is_broken_down or is_described or _is_detail(mention)))):
+        is_described = is_about_the_image and parts.STARTS_A_CLAUSE.search(mention.before)
+        if not (repeats or (is_smaller and (is_broken_down or is_described or parts.is_detail(mention)))):
             return None
     return first
-
-
-def _is_added_to(chosen: Mention, mentions: Sequence[Mention], reply: Reply) -> bool:
-    """Whether the reply counts further objects, so that this number is only a part."""
-    if re.match(r"[a-z ]*[,.]? (?:and |plus |with |there is )*(?:another|an additional)\b", chosen.after):
-        return True
-    index = mentions.index(chosen)
-    for mention in mentions[index + 1 :]:
-        if cues.EXTRA_AFTER.match(mention.after) and mention.subject not in _OTHER_NOUNS:
-            return not re.match(r" (?:others?|fewer|less)\b| more than", mention.after)
-    for following in mentions[index + 1 : index + 2]:
-        is_joined = re.fullmatch(
-            r"[a-z -]*,? (?:and|plus) |[a-z -]* (?:on|in) [a-z ]*, ",
-            text_between(reply.prose, chosen.end, following.start),
-        )
-        is_predicate = re.match(r" (?:of|is|are|has|have)\b", following.after)
-        is_rival = following.subject is Subject.UNNAMED or following.terms >= chosen.terms
-        if (
-            is_joined
-            and is_rival
-            and not is_predicate
-            and not re.match(r"[a-z ]*(?:image|picture), ", chosen.after)
-        ):
-            return True
-    return chosen.is_placed and bool(_DANGLING.search(reply.prose.rstrip()[-20:]))
-
-
-def _is_part_of_something_else(chosen: Mention, reply: Reply) -> bool:
-    """As in "The top row has 4", or "Five children, and three are boys" when asked for kids."""
-    clause = re.split(r"[.,;\n]", chosen.before)[-1]
-    if chosen.subject is Subject.UNNAMED and chosen.is_placed and cues.PLACE.search(clause):
-        return True
-    return (
-        _is_detail(chosen)
-        and any(
-            m.subject in _OTHER_NOUNS and m.start < chosen.start and (m.value or 0) > (chosen.value or 0)
-            for m in reply.mentions
-        )
-        and not chosen.terms
-    )
-
-
-def _leaves_some_out(chosen: Mention, reply: Reply) -> bool:
-    """Whether the reply speaks of further objects without a number: "two girls and a man", "the rest"."""
-    names = names_for(reply.question.nouns)
-    is_broken_down = re.match(r"[a-z ]*[:(]", chosen.after)
-    if chosen.subject in (Subject.VARIETY, Subject.SYNONYM) and not is_broken_down:
-        around = f"{chosen.before}. {chosen.after}"
-        if any(names & set(map(stem, words_in(phrase))) for phrase in _ONE_MORE.findall(around)):
-            return True
-    predicate = re.match(r"(?: [a-z]+){0,2}? (?:is|are) ([a-z]+)", chosen.after)
-    if not predicate or stem(predicate[1]) in reply.question.terms | FILLER_WORDS | FUNCTION_WORDS:
-        return False
-    vague = " ".join(cues.VAGUE_BEFORE.findall(chosen.before))
-    return bool(cues.REST_AFTER.match(chosen.after) or names & set(map(stem, words_in(vague))))
 
 
 def _is_a_pronoun(mention: Mention, reply: Reply) -> bool:

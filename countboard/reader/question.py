@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from countboard.reader.numbers import MEASURE_WORDS, find_numbers
-from countboard.reader.vocabulary import FILLER_WORDS, FUNCTION_WORDS, is_plural, stem, words_in
+from countboard.reader.vocabulary import COLOURS, FILLER_WORDS, FUNCTION_WORDS, is_plural, stem, words_in
 
 _ASKS = re.compile(r"\b(?:how many|number of|count(?: all)?(?: of)? the|count all)\b([^?.\n]{1,200})")
 _ASKS_IN_CHINESE = re.compile(rf"(?:几|多少)[{MEASURE_WORDS}]?([一-鿿]{{1,12}})")
@@ -24,6 +24,8 @@ class Question:
     """Each number in the object's description, with the stem after it: (2, wheel)."""
     hints: frozenset[int | None]
     """The numbers that the prompt states before it asks."""
+    is_per_group: bool
+    """It asks how many are in each group, not in all."""
     options: tuple[tuple[str, int], ...]
     echoes: tuple[re.Pattern[str], ...]
 
@@ -34,8 +36,12 @@ def parse_question(prompt: str, object: str) -> Question:
     asks = max(_ASKS.finditer(prompt), key=lambda match: match[0].startswith("how"), default=None)
     phrase = asks[1] if asks else ""
     chinese = set(_ASKS_IN_CHINESE.findall(prompt))
-    nouns = _noun_phrase(phrase) | _noun_phrase(object) | chinese
-    described = {stem(word) for word in words_in(f"{phrase} {object}") if word not in FUNCTION_WORDS}
+    # The model never sees `object`. Asked for "objects", it may well call the blue ones black.
+    unasked = COLOURS - set(map(stem, words_in(prompt))) if phrase else frozenset()
+    nouns = (_noun_phrase(phrase) | _noun_phrase(object) | chinese) - unasked
+    described = {
+        stem(word) for word in words_in(f"{phrase} {object}") if word not in FUNCTION_WORDS
+    } - unasked
     options = tuple((letter, int(value)) for letter, value in _OPTION.findall(prompt))
     return Question(
         nouns=frozenset(nouns - FILLER_WORDS or nouns),
@@ -46,6 +52,7 @@ def parse_question(prompt: str, object: str) -> Question:
             for word in words_in(phrase[number.end :])[:1]
         ),
         hints=frozenset(number.value for number in find_numbers(prompt[: asks.start() if asks else 0])),
+        is_per_group=not {"each", "every", "per"}.isdisjoint(words_in(phrase)),
         options=options if len(options) > 1 else (),
         echoes=_echoes(prompt, asks.start() if asks else 0),
     )

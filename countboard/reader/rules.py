@@ -14,7 +14,8 @@ _ERROR = re.compile(
     r"|request (?:failed|timed))"
     r"|[\[{\" ]{0,4}(?:[a-z.]{0,40}|api |internal server )(?:error|exception)\b|http[ /]"
     r"|[45][0-9]{2}:? (?:bad |internal |too many|service |not found|unauthori|forbidden|gateway|client "
-    r"|server )|.{0,120}\b(?:timed out|connection (?:refused|reset|aborted)))"
+    r"|server )|.{0,120}\b(?:timed out|connection (?:refused|reset|aborted)"
+    r"|context (?:length|window)|token limit|(?:your|the) (?:current )?quota))"
 )
 _MARKS = (
     re.compile(r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{[^{}]{0,80}\}){0,80})\}"),
@@ -25,7 +26,8 @@ _MARKS = (
 _FIELD = re.compile(r"[\"']([a-z_ ]{1,40})[\"'] ?: *+[\"']?([^,\"'{}\[\]\n]{1,40})")
 _RESULT_KEYS = ({"answer"}, {"total"}, {"count", "number", "num", "n", "quantity", "result"})
 _OPTION = re.compile(
-    r"(?:\A\s*+|(?:answer is|answer|option|pick|choose)[: ]{1,4})\(?([a-l])(?:[.):]|\s*+\Z) ?(?![ ]*+[0-9])"
+    r"(?:\A\s*+|(?:answer is|answer|option|pick|choose)[: ]{1,4})"
+    r"\(?([a-l])(?: {0,2}[.):]|\s*+\Z) ?(?![ ]*+[0-9])"
 )
 _POINTS = re.compile(r"<points? [^<>]*+>")
 
@@ -82,6 +84,7 @@ _PROSE_RULES: Mapping[str, Callable[[Reply], Found | None]] = {
     "correction": prose_rules.correction,
     "stated-answer": prose_rules.stated_answer,
     "opening-number": prose_rules.opening_number,
+    "closing-number": prose_rules.closing_number,
     "condition": prose_rules.condition,
     "total": prose_rules.total,
     "result": prose_rules.result,

@@ -64,10 +64,12 @@ GENERIC_NOUNS = _stems("objects items things shapes ones instances")
 GROUP_NOUNS = _stems("""
     rows columns lines groups clusters pairs sets stacks piles bunches layers levels tiers shelves sides
     colours colors kinds types sizes varieties species categories corners quadrants halves sections
-    regions areas passes ways steps cells spaces slots gaps options choices reflections shadows
+    regions areas passes ways steps cells spaces slots gaps options choices reflections shadows stripes
+    shades tones styles interpretations possibilities
 """)
 """What is counted when a reply describes a layout."""
 COLOURS = _stems("red orange yellow green blue purple pink brown black white grey gray cyan magenta")
+SIZES = _stems("large larger big bigger huge medium small smaller little tiny tall short long")
 _CATEGORIES = GENERIC_NOUNS | _stems("""
     pieces units elements figures animals creatures pets fruits vegetables vehicles tools utensils toys
 """)

@@ -51,6 +51,7 @@ def test_every_count_is_read_back(count, form):
         ('{"id": 5, "count": "4"}', "4"),
         ("\0\ud800 1,200 dots\r\n", "1,200"),
         ("There are no dots.", "no"),
+        ("\x1b[1;32m7\x1b[0m", "7"),
     ],
     ids=ascii,
 )
@@ -83,6 +84,7 @@ def test_an_answer_is_found_after_a_very_long_tally():
     [
         *(" ", "\n", "9", "_", "<a", ",111", "3 dots, wait, no dots ", "one hundred ", "十"),
         *("\\boxed{", "<answer>", "<think></think>", '"count": 1,', "<points x=", "user: "),
+        *("3\n\nhow many ", "if you count the 3 dots, total 4\n", "cannot see any "),
     ],
     ids=ascii,
 )

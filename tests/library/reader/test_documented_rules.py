@@ -31,7 +31,7 @@ def test_every_rule_is_documented_in_order():
 @pytest.mark.parametrize("row", table("Rules"), ids=lambda row: row[0])
 def test_each_rule_reads_its_example(row):
     rule, _, example, count = row
-    reading = read_count(example, QUESTION)
+    reading = read_count(example.replace("\\n", "\n"), QUESTION)
     assert (reading.rule, reading.count) == (rule, count_in(count))
 
 
