@@ -320,5 +320,7 @@ def _noun_phrase(after: str) -> list[str]:
     if words[:1] == ["total"]:
         words = words[1:]
     words = list(takewhile(lambda word: word not in FUNCTION_WORDS and "'" not in word, words))[:6]
+    if words in (["more"], ["extra"], ["additional"]):  # "2 more at the bottom" names no new thing.
+        return []
     plural = next((index for index, word in enumerate(words) if is_plural(word)), len(words))
     return words[: plural + 1]
