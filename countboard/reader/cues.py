@@ -89,7 +89,8 @@ ASKED_AFTER = _after(r"[a-z ]*\?")
 TENTATIVE = re.compile(
     r"\b(?:at first|first glance|initially|originally|(?<!second )thought|would (?:hold|have|give|make)"
     r"|normally|usually"
-    r"|typically|(?:room|space|slots) for|(?:going|about|tempted) to (?:say|answer|guess)|(?:seem|look)(?:s|ed)? like)\b"
+    r"|typically|(?:room|space|slots) for|(?:going|about|tempted) to (?:say|answer|guess)"
+    r"|(?:seem|look)(?:s|ed)? like)\b"
 )
 SUPPOSED_BEFORE = re.compile(
     r"\bif\b[a-z' -]*\b(?:count (?:the|that|those|an?)\b|includ|exclud|ignor|add|consider)"
