@@ -146,7 +146,7 @@ def _reuse_keys(run: Run, backend: Backend, queries: Mapping[int, Query]) -> dic
         [
             run.submitted_as.lower(),
             run.commit,
-            run.backend | {"revision": None},
+            run.pinned_backend,
             run.track.max_new_tokens,
             environment,
             _ASKING_VERSION,

@@ -50,9 +50,7 @@ def twins_of(db: Session, track: Track, runs: Sequence[Run]) -> dict[str, Twins]
 
     def identity(run: Run) -> tuple[object, ...]:
         owner = None if run.evidence == Evidence.VERIFIED else run.user_id
-        # Two names of one commit are the same weights.
-        settings = settings_key(run.backend | {"revision": None})
-        return run.model_id, settings, run.commit, run.evidence, owner
+        return run.model_id, settings_key(run.pinned_backend), run.commit, run.evidence, owner
 
     def latest(condition: ColumnElement[bool]) -> dict[tuple[object, ...], Run]:
         models = Run.model_id.in_({run.model_id for run in runs})

@@ -65,12 +65,10 @@ def _plain(backend: Document) -> Document:
 def relatives(db: Session, run: Run, viewer: User | None) -> list[Run]:
     """The plain and diagnostic runs of the same weights, options and items. The most advanced come first."""
     same = [getattr(Run, name) == getattr(run, name) for name in ("track_id", "model_id", "commit", "limit")]
-    # Two names of one commit are the same weights.
-    ignored = {"revision": None} if run.commit else {}
     found = [
         other
         for other in db.scalars(access.visible_runs(viewer).where(*same))
-        if other.control != "blind" and _plain(other.backend) | ignored == _plain(run.backend) | ignored
+        if other.control != "blind" and _plain(other.pinned_backend) == _plain(run.pinned_backend)
     ]
     return sorted(found, key=lambda other: (other.status != Status.SUCCEEDED, not other.active, other != run))
 

@@ -181,9 +181,7 @@ def _duplicate(db: Session, new: Run) -> Run | None:
     if new.private:
         same = same.where(Run.user_id == new.user_id)
     for run in db.scalars(same.order_by(Run.created_at.desc())):
-        # Two names of one commit are the same weights.
-        ignored = {"revision": None} if new.commit else {}
-        if run.backend | ignored != new.backend | ignored:
+        if run.pinned_backend != new.pinned_backend:
             continue
         local = (run.queue == schedule.LOCAL, new.queue == schedule.LOCAL)
         # A run in flight is not shared between users, or one could cancel the other's.

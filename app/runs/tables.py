@@ -108,6 +108,11 @@ class Run(Table):
         return (of_painting if self.track.paints else of_counting)(self.metrics or {})
 
     @property
+    def pinned_backend(self) -> Document:
+        """The settings to compare runs by, beside `commit`: two names of one commit are the same weights."""
+        return self.backend | {"revision": None} if self.commit else self.backend
+
+    @property
     def kind(self) -> str:
         return str(self.backend["kind"])
 
