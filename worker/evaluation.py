@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app import database, logs
 from app.problems import Invalid, Problem
-from app.queue import controls, leases, schedule
+from app.queue import broker, controls, leases, schedule, sweeper
 from app.runs.tables import Run
 from worker import asking, preparation
 from worker.backends.base import Backend, RunFailure
@@ -51,6 +51,8 @@ def evaluate(db: Session, run_id: str, worker: str, task: str) -> bool:
                 findings = conclude(db, run)
             else:
                 if backend is None:
+                    if lease.start == 0 and lease.stop < run.total:
+                        _call_other_workers(db, run.queue, worker)
                     started = time.monotonic()
                     backend = preparation.load_backend(db, run)
                     loading = time.monotonic() - started
@@ -70,6 +72,13 @@ def evaluate(db: Session, run_id: str, worker: str, task: str) -> bool:
         if backend is not None:
             backend.close()
     return True
+
+
+def _call_other_workers(db: Session, queue: str, worker: str) -> None:
+    """A submission wakes one worker. The idle ones would join it only at their next sweep."""
+    for other in sweeper.living_workers(db):
+        if other.queue == queue and other.name != worker:
+            broker.wake(queue)
 
 
 def _turn_is_over(db: Session, run: Run, turn_ends: float) -> bool:

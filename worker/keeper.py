@@ -61,7 +61,7 @@ class Keeper(threading.Thread):
         stalled = clock.now() - timedelta(seconds=settings().stall_seconds)
         for shard in held:
             if shard.task not in tasks:
-                leases.abandon(db, leases.Lease.of(shard), "its process died, perhaps for want of memory")
+                leases.abandon(db, leases.Lease.of(shard), leases.PROCESS_DIED)
             elif shard.progress_at and shard.progress_at < stalled:
                 cause = f"no answer came for {settings().stall_seconds:g} seconds, downloads included"
                 leases.abandon(db, leases.Lease.of(shard), cause)

@@ -30,6 +30,8 @@ def celery_app(url: str) -> Any:
     )
     if url.startswith("redis"):
         app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5}
+        # A busy worker would otherwise hold a message that was meant for an idle one.
+        app.conf.worker_disable_prefetch = True
     return app
 
 

@@ -20,6 +20,7 @@ from app.runs.tables import Run, Status
 from app.settings import settings
 
 MAX_FRUITLESS_ATTEMPTS = 5
+PROCESS_DIED = "its process died, perhaps for want of memory"
 _FREE = {"attempt": None, "worker": None, "task": None, "lease_until": None}
 
 

@@ -28,7 +28,7 @@ def serve(db: Session, run: Run) -> Generator[Run, None, None]:
                 for lease in [
                     leases.Lease.of(held) for held in db.scalars(select(Shard).where(Shard.worker == worker))
                 ]:
-                    leases.abandon(db, lease, "its process died, perhaps for want of memory")
+                    leases.abandon(db, lease, leases.PROCESS_DIED)
                 if (starts := starts + 1) > _MAX_STARTS:
                     raise ChildProcessError("The evaluating process keeps ending. Its output above says why.")
                 child = processes.start_module("worker.local", run.id, worker)

@@ -5,7 +5,7 @@ import pytest
 from huggingface_hub import constants
 from sqlalchemy import update
 
-from app.queue import leases
+from app.queue import broker, leases, sweeper
 from app.runs.tables import Run
 from app.settings import settings
 from tests.support.fake_hub import VISION_MODEL
@@ -114,3 +114,16 @@ def test_a_store_that_fails_is_tried_again_and_then_fails_the_run_with_the_cause
     patient = evaluate("lab/net", backend={"base_url": endpoint.url})
     shutil.move(tmp_path / "away", store)
     assert wait(patient, 1)["status"] == "succeeded"
+
+
+@pytest.mark.parametrize(("shard_size", "calls"), [(3, 0), (1, 2)])
+def test_the_first_worker_on_a_run_of_several_shards_calls_the_others(
+    evaluate, db, monkeypatch, shard_size, calls
+):
+    for name, queue in [("test", "api"), ("second", "api"), ("third", "api"), ("other", "gpu")]:
+        sweeper.check_in(db, name, queue)
+    woken = []
+    monkeypatch.setattr(broker, "wake", woken.append)
+    monkeypatch.setattr("app.queue.shards._ITEMS_FOR_A_BASELINE", shard_size)
+    assert evaluate("baseline/random")["status"] == "succeeded"
+    assert woken == ["api"] * (1 + calls)
