@@ -27,7 +27,6 @@ def _count_commit(_: Session) -> None:
 @dataclass(frozen=True)
 class _Page:
     messages: list[Message]
-    route: object
     commits: int
     expires: float
 
@@ -61,8 +60,6 @@ class PageCache:
         page = self._pages.get(key)
         if page is None or page.commits != _commits or page.expires < time.monotonic():
             page = await self._render(key, scope, receive)
-        # Request metrics are labelled by route.
-        scope["route"] = page.route
         for message in page.messages:
             # Outer middleware edits headers in place.
             await send({**message, "headers": list(message["headers"])} if "headers" in message else message)
@@ -80,7 +77,7 @@ class PageCache:
         finally:
             self._rendering.pop(key, None)
             finished.set()
-        page = _Page(messages, scope.get("route"), commits, time.monotonic() + LIFETIME_SECONDS)
+        page = _Page(messages, commits, time.monotonic() + LIFETIME_SECONDS)
         self._pages.pop(key, None)
         if messages[0]["status"] == 200:
             self._pages[key] = page
