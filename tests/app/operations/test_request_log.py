@@ -39,7 +39,14 @@ def test_each_request_has_one_line_with_its_id_and_no_secret(client, logged, ali
     lines = logged("json")
     response = client.get("/api/v1/runs?code=hidden", headers=alice)
     client.get("/sign-in/link%3Fcode=hidden")
-    for quiet in ("/healthz", "/readyz", "/metrics", "/static/site.css", "/images/none/0"):
+    for quiet in (
+        "/healthz",
+        "/readyz",
+        "/metrics",
+        "/static/site.css",
+        "/images/none/0",
+        "/thumbnails/none/0",
+    ):
         assert client.get(quiet).headers["x-request-id"]
     first, second = map(json.loads, lines())
     assert (first["method"], first["path"], first["status"]) == ("GET", "/api/v1/runs", 200)
