@@ -56,5 +56,6 @@ class ReportedScore(Table):
     read_in: Mapped[str] = mapped_column(default="source")
     """`copy` where the figure was read in a copy or summary of its source."""
 
-    benchmark: Mapped[Benchmark] = relationship(lazy="joined", innerjoin=True)
+    # A join would repeat the page's whole text for every score, and the session mostly holds it already.
+    benchmark: Mapped[Benchmark] = relationship(lazy="immediate")
     model: Mapped[Model] = relationship(lazy="joined", innerjoin=True)

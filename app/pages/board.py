@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from sqlalchemy import case, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload, lazyload
 
 from app import database
 from app.boards import service as boards
@@ -57,7 +57,11 @@ class Board:
 
 
 def read(db: Session, track: Track, query: BoardQuery) -> Board:
-    rows = boards.standings(track)
+    size = db.scalar(select(func.count()).where(Standing.track_id == track.id))
+    if not size:
+        return Board(query.sheet([], ROWS), size=0, twins={}, baselines=(), anova=())
+    # The session holds the track already. Joined, it would bring its benchmark's whole text with every row.
+    rows = boards.standings(track).options(joinedload(Standing.run).lazyload(Run.track))
     if query.q or query.evidence or query.sort != "rank":
         rows = rows.join(Run, Run.id == Standing.run_id).join(Model)
         rows = rows.where(Model.key.contains(query.q.strip().lower(), autoescape=True))
@@ -68,7 +72,7 @@ def read(db: Session, track: Track, query: BoardQuery) -> Board:
     sheet = query.sheet(db.scalars(query.window(rows, ROWS)).all(), ROWS)
     return Board(
         sheet=sheet,
-        size=db.scalar(select(func.count()).where(Standing.track_id == track.id)) or 0,
+        size=size,
         twins=boards.twins_of(db, track, [row.run for row in sheet.rows]),
         baselines=baselines(db, track),
         anova=_anova(settings().database, track.id, track.fingerprint, track.board_version),
@@ -77,7 +81,7 @@ def read(db: Session, track: Track, query: BoardQuery) -> Board:
 
 def baselines(db: Session, track: Track) -> Sequence[Run]:
     models = select(Model.id).where(Model.key.in_(BASELINES))
-    ranked = select(Run).join(Standing, Standing.run_id == Run.id)
+    ranked = select(Run).join(Standing, Standing.run_id == Run.id).options(lazyload(Run.track))
     same = (Run.track_id == track.id, Run.model_id.in_(models), Run.evidence == Evidence.VERIFIED)
     return sorted(db.scalars(ranked.where(*same)), key=lambda run: run.model.key)
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy.orm import joinedload
 
 from app.accounts.tables import User
 from app.benchmarks import service as benchmarks
@@ -72,6 +73,7 @@ def model_page(
     standings = select(Standing).join(Run).where(Run.model_id == model.id, _on_a_board(viewer))
     results = db.scalars(standings.order_by(Standing.track_id, Standing.place).limit(MOST_RESULTS)).all()
     reported = select(ReportedScore).where(ReportedScore.model_id == model.id, _cited(viewer))
+    reported = reported.options(joinedload(ReportedScore.benchmark))
     history = access.visible_runs(viewer).where(Run.model_id == model.id)
     return render(
         request,

@@ -120,6 +120,7 @@ def long_lived_cache(monkeypatch):
 
 def test_a_crowd_costs_one_rendering_and_a_new_result_shows_at_once(client, db, things, long_lived_cache):
     path = things.benchmark.path
+    store(db, things, "lab/first", right_up_to(2))
     with queries() as one:
         read(client, path)
     store(db, things, "lab/newcomer", right_up_to(3))
