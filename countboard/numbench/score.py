@@ -1,5 +1,6 @@
 """The Confident Count Score of an image, a prompt and a run. It is our own, and is not the paper's score."""
 
+import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,6 +17,11 @@ from countboard.stats.results import Interval, Result
 
 STRESS_RANGES = ("51-75", "76-100")
 """Above 50 objects, a score says as much about the judge as about the generator."""
+REFERENCES = {"composition": "single", "layout": "free", "appearance": "clear"}
+"""The level that a factor's other levels are held against.
+
+Levels do not all ask for the same counts, and the count moves a score more than any of these factors does.
+"""
 
 
 class ImageResult(Result):
@@ -59,12 +65,20 @@ class Level(Result):
     level: str
     stress_test: bool
     metrics: Metrics
+    matched_score: float | None = None
+    """The reference level's score on this level's requests: the same objects, or for `double` the same total.
+
+    None for the reference itself, and for every level when the reference lacks one of the requests.
+    """
 
 
 class Factor(Result):
     name: str
     sensitivity: float | None
-    """(best level's score - worst level's) / best level's. None with one level, or when all score 0."""
+    """(best - worst) / best, over each level's score divided by its matched score, or else over the scores.
+
+    None with one level, or when all score 0.
+    """
     levels: tuple[Level, ...]
 
 
@@ -114,15 +128,25 @@ class _Tallies:
         self.scores = array("d")
         self._scenes, self._signed, self._absolute = array("i"), array("i"), array("i")
         self._exact, self._drawn = array("b"), array("b")
+        self._totals = array("i")
 
     def add(self, prompt: Prompt, result: PromptResult) -> None:
         errors = [error for image in result.images for error in image.errors or ()]
         self.scores.append(result.score)
         self._scenes.append(prompt.scene)
+        self._totals.append(sum(target.count for target in prompt.targets))
         self._signed.append(sum(errors))
         self._absolute.append(sum(map(abs, errors)))
         self._exact.append(sum(image.exact for image in result.images))
         self._drawn.append(sum(not image.refused for image in result.images))
+
+    def matched_score(self, factor: str, rows: NDArray[Any], reference: NDArray[Any]) -> float | None:
+        """The mean score of the reference's rows, weighted to ask for what the other rows do."""
+        requests = np.asarray(self._totals if factor == "composition" else self._scenes)
+        length = int(requests.max()) + 1
+        sizes = np.bincount(requests[reference], minlength=length)[requests[rows]]
+        sums = np.bincount(requests[reference], np.asarray(self.scores)[reference], length)[requests[rows]]
+        return float((sums / sizes).mean()) if sizes.all() else None
 
     def metrics(self, rows: NDArray[Any]) -> Metrics:
         scores, scenes, signed, absolute, exact, drawn = (
@@ -147,14 +171,41 @@ class _Tallies:
 
 def _factor(name: str, members: Mapping[str, Sequence[int]], tallies: _Tallies) -> Factor:
     designed = [level for level in FACTORS[name] if level in members]
+    rows = {level: np.asarray(members[level]) for level in designed + sorted(members.keys() - designed)}
+    matched = _matched_scores(name, rows, tallies)
     levels = tuple(
         Level(
             level=level,
             stress_test=name == "count_range" and level in STRESS_RANGES,
-            metrics=tallies.metrics(np.asarray(members[level])),
+            metrics=tallies.metrics(rows[level]),
+            matched_score=matched.get(level),
         )
-        for level in designed + sorted(members.keys() - designed)
+        for level in rows
     )
-    scores = [level.metrics.score for level in levels]
-    sensitivity = 1 - min(scores) / max(scores) if len(scores) > 1 and max(scores) > 0 else None
-    return Factor(name=name, sensitivity=sensitivity, levels=levels)
+    return Factor(name=name, sensitivity=_sensitivity(levels), levels=levels)
+
+
+def _matched_scores(name: str, rows: Mapping[str, NDArray[Any]], tallies: _Tallies) -> dict[str, float]:
+    """For every level but the reference, or for none."""
+    reference = REFERENCES.get(name)
+    if reference is None or reference not in rows:
+        return {}
+    matched = {}
+    for level in rows.keys() - {reference}:
+        score = tallies.matched_score(name, rows[level], rows[reference])
+        if score is None:
+            return {}
+        matched[level] = score
+    return matched
+
+
+def _sensitivity(levels: Sequence[Level]) -> float | None:
+    values = [level.metrics.score for level in levels]
+    pairs = [(each.metrics.score, each.matched_score) for each in levels if each.matched_score is not None]
+    if pairs:
+        # The reference is all of itself. Requests that score 0 both ways say nothing about the factor.
+        values = [
+            1.0,
+            *(score / matched if matched else math.inf for score, matched in pairs if score or matched),
+        ]
+    return 1 - min(values) / max(values) if len(values) > 1 and max(values) > 0 else None

@@ -68,6 +68,46 @@ def test_the_summary_matches_a_count_made_on_paper():
     assert [factor.sensitivity for factor in others] == pytest.approx([0, 0, 0], abs=1e-12)
 
 
+def factors_of(prompts, score):
+    images = ((prompt, [ImageResult(score=score(prompt), errors=(0,))] * 4) for prompt in prompts)
+    summary = summarise((prompt, score_prompt(four)) for prompt, four in images)
+    return {factor.name: factor for factor in summary.factors}
+
+
+def fading(prompt):
+    return 0.8 ** sum(target.count for target in prompt.targets)
+
+
+@pytest.mark.parametrize("track", ["quick", "balanced-3200"])
+@pytest.mark.parametrize("score", [fading, lambda prompt: float(fading(prompt) > 0.5)])
+def test_a_generator_that_heeds_only_the_count_is_sensitive_to_nothing_else(track, score):
+    factors = factors_of([prompt_at(track, index) for index in range(size(track))], score)
+    sensitivities = {name: factor.sensitivity for name, factor in factors.items()}
+    expected = {"count_range": 1, "composition": 0, "layout": 0, "appearance": 0}
+    assert sensitivities == pytest.approx(expected, abs=1e-6)
+
+
+def test_each_layout_is_held_against_free_prompts_for_the_same_objects():
+    effect = {"free": 0.5, "grid": 1, "scene": 0.4, "random": 0.25}
+    layout = factors_of(QUICK, lambda prompt: fading(prompt) * effect[prompt.factors["layout"]])["layout"]
+    free, grid, *_ = layout.levels
+    on_a_grid = [fading(prompt) for prompt in QUICK if prompt.factors["layout"] == "grid"]
+    assert (free.matched_score, grid.matched_score) == (None, pytest.approx(0.5 * sum(on_a_grid) / 32))
+    assert layout.sensitivity == pytest.approx(0.75)
+    only_grids = factors_of(QUICK, lambda prompt: float(prompt.factors["layout"] == "grid"))
+    assert only_grids["layout"].sensitivity == 1
+    assert factors_of(QUICK, lambda prompt: 0)["layout"].sensitivity is None
+
+
+def test_levels_without_a_match_are_compared_by_their_scores():
+    free, grid = QUICK[0], QUICK[2]
+    unmatched = next(prompt for prompt in QUICK if prompt.factors["layout"] == "scene")
+    scores = {free.id: 0.4, grid.id: 0.8, unmatched.id: 0.2}
+    layout = factors_of([free, grid, unmatched], lambda prompt: scores[prompt.id])["layout"]
+    assert [level.matched_score for level in layout.levels] == [None] * 3
+    assert layout.sensitivity == pytest.approx(0.75)
+
+
 @pytest.mark.parametrize("prompts", [QUICK, QUICK[:1]])
 def test_a_run_of_refusals_scores_zero_and_has_no_nan(prompts):
     summary = summarise((prompt, score_prompt([REFUSED] * 4)) for prompt in prompts)
