@@ -58,13 +58,13 @@ def unpack(db: Session, track: Track, file: IO[bytes], file_name: str, folder: P
             f"most {limits.MAX_UPLOADED_IMAGES:,}. Choose a shorter track, or submit the generator itself.",
             field="track",
         )
-    try:
-        archive = ImageArchive(file, file_name)
-    except FileProblem as problem:
-        raise Invalid(str(problem), field="file") from problem
     hashes: dict[str, dict[str, str]] = {
         each.id: {} for each in prompts.between(db, track, 0, track.item_count)
     }
+    try:
+        archive = ImageArchive(file, file_name, hashes)
+    except FileProblem as problem:
+        raise Invalid(str(problem), field="file") from problem
     refused, problems = 0, []
 
     def keep(prompt_id: str, number: int, image: NormalImage | None) -> None:
@@ -77,7 +77,7 @@ def unpack(db: Session, track: Track, file: IO[bytes], file_name: str, folder: P
             (folder / image.sha256).write_bytes(image.data)
 
     try:
-        archive.check(hashes, keep)
+        archive.check(keep)
     except FileProblem as problem:
         problems.append(str(problem))
     report = ImagesReport(

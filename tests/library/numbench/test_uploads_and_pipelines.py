@@ -1,6 +1,7 @@
 import io
 
 import pytest
+from PIL import Image
 
 from countboard import limits
 from countboard.errors import FileProblem
@@ -11,15 +12,15 @@ from tests.support.files import png, zipped
 WHOLE = {f"p1_{number}.png": png(number) for number in (1, 2, 3, 4)}
 
 
-def archive(files):
-    return ImageArchive(io.BytesIO(zipped(files)), "mine.zip")
+def archive(files, ids=("p1",)):
+    return ImageArchive(io.BytesIO(zipped(files)), "mine.zip", ids)
 
 
 @pytest.mark.parametrize("name", ["p1_{}.png", "out/P1-{}.PNG", "out\\p1\\{}.jpg", "p1_0{}.png"])
 def test_images_are_found_however_people_lay_them_out(name):
     files = {name.format(number): png(number) for number in (1, 2, 3, 4)}
     opened = archive(files | {"__MACOSX/._p1_1.png": b"", "notes.txt": b"", "p9_1.png": b"unread"})
-    assert opened.check(["p1"]) == 0
+    assert opened.check() == 0
     assert opened.image("p1", 3).data == png(3)
 
 
@@ -31,15 +32,47 @@ def test_an_image_or_a_whole_prompt_can_be_marked_as_refused():
         "p1_4.png": png(4),
         "p_2.refused": b"",
     }
-    assert archive(files).check(["p1", "p_2"]) == 5
+    assert archive(files, ["p1", "p_2"]).check() == 5
     assert (archive(files).image("p1", 1).data, archive(files).image("p1", 2)) == (png(1), None)
+
+
+@pytest.mark.parametrize(("ids", "name"), [(("1", "2"), "{}/{}"), (("cat", "cat_2"), "{}_{}")])
+def test_one_refused_image_is_not_taken_for_a_whole_prompt_of_that_name(ids, name):
+    first, second = ids
+    files = {name.format(first, number) + ".png": png(number) for number in (1, 3, 4)}
+    files[name.format(first, 2) + ".refused"] = b""
+    with pytest.raises(FileProblem, match=f"lacks 4 .* {second}_1.png is missing"):
+        archive(files, ids).check()
+    files |= {name.format(second, number) + ".png": png(number) for number in (1, 2, 3, 4)}
+    assert archive(files, ids).check() == 1
+
+
+def test_a_misnamed_image_is_named_beside_the_missing_one():
+    from_zero = {f"out/p1_{number}.png": png(number) for number in range(4)}
+    with pytest.raises(FileProblem, match=r"p1_4\.png is missing\. It holds 'out/p1_0\.png', which is not"):
+        archive(from_zero | {"log.txt": b""}).check()
+    with pytest.raises(FileProblem) as problem:
+        archive(WHOLE | {"p1_1.png": b"", "log.txt": b""}).check()
+    assert "log.txt" not in str(problem.value)
+
+
+def test_images_that_swell_when_they_are_converted_are_bounded(monkeypatch):
+    def zip_of(kind):
+        file = io.BytesIO()
+        Image.effect_noise((128, 128), 60).convert("RGB").save(file, kind, quality=20)
+        return {f"p1_{number}.{kind}": file.getvalue() for number in (1, 2, 3, 4)}
+
+    monkeypatch.setattr(limits, "MAX_IMAGE_UPLOAD_BYTES", 20_000)
+    assert archive(zip_of("jpeg")).check() == 0
+    with pytest.raises(FileProblem, match="converted to PNG"):
+        archive(zip_of("webp")).check()
 
 
 def test_every_kind_of_fault_is_named_at_once(monkeypatch):
     monkeypatch.setattr(limits, "MAX_IMAGE_BYTES", 5000)
     files = WHOLE | {"p1_1.png": png()[:45], "p1_2.png": png() + bytes(5000), "p1_3.refused": b""}
     with pytest.raises(FileProblem) as problem:
-        archive(files).check(["p1", "p2", "p3"])
+        archive(files, ["p1", "p2", "p3"]).check()
     for part in (
         "lacks 11",
         "'p1_1.png': ",
@@ -55,7 +88,7 @@ def test_a_path_that_leaves_the_zip_and_a_file_that_is_no_zip_are_refused():
     with pytest.raises(FileProblem, match=r"\.\./p2_1\.png"):
         archive(WHOLE | {"../p2_1.png": png()})
     with pytest.raises(FileProblem, match=r"one\.png is not a zip"):
-        ImageArchive(io.BytesIO(png()), "one.png")
+        ImageArchive(io.BytesIO(png()), "one.png", ["p1"])
 
 
 INDEX = {"_class_name": "FluxPipeline", "vae": ["diffusers", "AutoencoderKL"], "safety_checker": [None, None]}
