@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import contextlib
 import re
 from collections.abc import Generator, Mapping, Sequence
 from typing import Any
@@ -16,7 +17,14 @@ from worker.endpoints.lanes import Lanes
 from worker.painters.base import Order, Painting, Refusal
 
 _ROUTE = "/images/generations"
-_POLICY = re.compile(r"content[ _-]?(policy|filter)|safety (system|filter|checker)|\bnsfw\b", re.I)
+_POLICY = re.compile(
+    r"content[ _-]?(policy|filter|moderation|management policy)|violates? our polic"
+    r"|safety (system|filter|checker)|\bnsfw\b",
+    re.I,
+)
+_BARRED = re.compile(
+    r"\b(account|resource|key) (has been|is|was) (\w+ly )?(blocked|suspended|disabled)", re.I
+)
 
 
 class EndpointPainter:
@@ -61,7 +69,17 @@ class EndpointPainter:
         # One order goes alone until the endpoint has drawn one, so a mistake costs one request.
         while not self._has_drawn and (first := next(remaining, None)):
             yield from self._lanes.map(self._fill, [first], 1)
-        yield from self._lanes.map(self._fill, remaining, self._concurrency)
+        # The judge may be the slower of the two, and an image that waits for it is lost when the run stops.
+        room = asyncio.Semaphore(2 * self._concurrency)
+
+        async def fill(order: Order) -> tuple[asyncio.AbstractEventLoop, tuple[Order, Painting]]:
+            await room.acquire()
+            return asyncio.get_running_loop(), await self._fill(order)
+
+        with contextlib.closing(self._lanes.map(fill, remaining, self._concurrency)) as results:
+            for loop, result in results:
+                yield result
+                loop.call_soon_threadsafe(room.release)
 
     def close(self) -> None:
         self._lanes.close(self._client.close)
@@ -70,10 +88,12 @@ class EndpointPainter:
         try:
             image = await self._draw(order)
         except Filtered as filtered:
-            return order, Refusal(str(filtered))
+            return order, _refusal(str(filtered))
         except Rejected as rejection:
-            if _POLICY.search(f"{rejection.error.labels} {rejection.error.message}"):
-                return order, Refusal(rejection.error.message)
+            # An error about the size or the model may quote a name such as "flux-nsfw".
+            name = rf"(?<!\w){re.escape(self._model)}(?!\w)"
+            if _POLICY.search(re.sub(name, "", f"{rejection.error.labels} {rejection.error.message}")):
+                return order, _refusal(rejection.error.message)
             # OpenAI's own API takes no seed, and a strict server may not name the field that it rejects.
             if self._sends_seed and not self._has_drawn:
                 self._sends_seed = False
@@ -99,13 +119,24 @@ class EndpointPainter:
             raise RunFailure(f"The endpoint's image cannot be used: {cause}") from None
 
 
+def _refusal(message: str) -> Refusal:
+    # A provider that bars the submitter cites its content policy too, and every later image would score 0.
+    if _BARRED.search(message):
+        raise RunFailure(f"The provider has barred this key ({message}). Resume the run when that is lifted.")
+    return Refusal(message)
+
+
 def _read_generation(body: Any, seconds: float) -> bytes | str:
     """The image's bytes, or its URL."""
     entries = body.get("data") if isinstance(body, dict) else None
     entry = entries[0] if isinstance(entries, list) and entries else None
-    encoded, url = (entry.get("b64_json"), entry.get("url")) if isinstance(entry, dict) else (None, None)
-    source = encoded or url
+    fields = entry if isinstance(entry, dict) else {}
+    encoded = fields.get("b64_json")
+    source = encoded or fields.get("url")
     if not source or not isinstance(source, str):
+        # Some providers answer 200 when their filter withholds the finished image.
+        if fields.get("respect_moderation") is False or _POLICY.search(str(fields.get("error"))):
+            raise Filtered("The endpoint's content filter withheld the image.")
         raise Transient("its response holds no image; check base_url")
     if source.startswith("data:"):
         source = source.partition(",")[2]

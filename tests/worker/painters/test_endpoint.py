@@ -1,3 +1,4 @@
+import time
 from contextlib import closing
 
 import pytest
@@ -21,10 +22,10 @@ def endpoint():
         yield endpoint
 
 
-def paint(endpoint, orders=ORDERS, key=KEY, **options):
+def paint(endpoint, orders=ORDERS, key=KEY, model="drawer", **options):
     options = {"allowed_hosts": frozenset({f"127.0.0.1:{endpoint.port}"})} | options
     patience = Patience(attempts=3, first_wait=0.001)
-    with closing(EndpointPainter(endpoint.url, "drawer", key, patience=patience, **options)) as painter:
+    with closing(EndpointPainter(endpoint.url, model, key, patience=patience, **options)) as painter:
         return dict(painter.paint(orders)), painter.provenance()
 
 
@@ -49,7 +50,19 @@ def test_a_seed_that_the_endpoint_rejects_is_dropped_and_recorded(endpoint):
     assert (len(paintings), len(endpoint.requests), provenance["seed_sent"]) == (4, 5, False)
 
 
-@pytest.mark.parametrize("response", [REFUSAL, error(422, f"The prompt may be NSFW, {KEY}.")])
+@pytest.mark.parametrize(
+    "response",
+    [
+        REFUSAL,
+        error(422, f"The prompt may be NSFW, {KEY}."),
+        Response(
+            400, {"code": "Invalid argument", "error": "Generated image rejected by content moderation."}
+        ),
+        error(400, "The response is blocked, as it may violate our policies."),
+        Response(body={"data": [{"b64_json": "", "respect_moderation": False}]}),
+        Response(body={"data": [{"error": {"code": "contentFilter", "message": KEY}}]}),
+    ],
+)
 def test_a_content_policy_error_is_a_refusal_of_that_image_alone(endpoint, response):
     endpoint.script = [response]
     paintings, provenance = paint(endpoint)
@@ -70,6 +83,12 @@ def test_passing_faults_are_retried_and_a_failed_download_is_not_paid_for_twice(
     [
         (error(500, "The safety system is down."), "kept failing"),
         (error(400, "Invalid size."), "Invalid size"),
+        (error(400, "Your account has been suspended under our content policy."), "barred this key"),
+        (
+            error(422, "Your resource has been temporarily blocked.", code="content_policy_violation"),
+            "barred",
+        ),
+        (Response(body={"data": [{"error": {"code": "InternalError"}}]}), "holds no image"),
         (Response(body={"data": []}), "holds no image"),
         (Response(body={"data": [{"b64_json": "é"}]}), "not in base64"),
         (b"<html>", "not a readable image"),
@@ -79,6 +98,25 @@ def test_a_service_error_fails_the_run_and_is_no_refusal(endpoint, response, cau
     endpoint.draw = lambda request: response
     with pytest.raises(RunFailure, match=cause):
         paint(endpoint)
+
+
+def test_an_error_that_quotes_the_models_name_is_no_refusal(endpoint):
+    endpoint.draw = lambda request: error(400, "There is no model 'flux-nsfw'.")
+    with pytest.raises(RunFailure, match="Check the model's name"):
+        paint(endpoint, model="flux-nsfw")
+
+
+def test_few_images_are_paid_for_ahead_of_a_slow_judge(endpoint):
+    orders = [order for index in range(8) for order in orders_for(prompt_at("quick", index))]
+    with (
+        closing(EndpointPainter(endpoint.url, "drawer", KEY, concurrency=2, allow_private=True)) as painter,
+        closing(painter.paint(orders)) as paintings,
+    ):
+        judged = [next(paintings), next(paintings)]
+        time.sleep(0.5)
+        assert len(endpoint.requests) <= 1 + 2 * 2
+        assert dict([*judged, *paintings]).keys() == set(orders)
+    assert len(endpoint.requests) == 32
 
 
 def test_a_wrong_key_costs_one_request_and_is_not_quoted(endpoint):
