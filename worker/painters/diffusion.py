@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from huggingface_hub import HfApi, snapshot_download
 
@@ -75,11 +76,17 @@ class DiffusionPainter:
     def _draw(self, order: Order) -> Painting:
         # Noise from the CPU is the same whichever device draws.
         generator = torch.Generator("cpu").manual_seed(order.seed)
-        output = self._pipeline(prompt=order.text, generator=generator, output_type="pil", **self._options)
+        output = self._pipeline(prompt=order.text, generator=generator, output_type="np", **self._options)
         if any(any(getattr(output, flag, None) or ()) for flag in _SAFETY_FLAGS):
             return Refusal("The pipeline's safety checker blanked the image.")
+        # As an image they would be black, and the model would score 0 for what may be our 16-bit arithmetic.
+        if not np.isfinite(output.images[0]).all():
+            raise RunFailure(
+                f"The pipeline drew pixels that are not numbers, in {weights.environment()['dtype']}. "
+                "Check its weights, or serve it yourself in a wider type and submit the endpoint."
+            )
         file = io.BytesIO()
-        output.images[0].save(file, "PNG", compress_level=3)
+        self._diffusers.utils.numpy_to_pil(output.images[0])[0].save(file, "PNG", compress_level=3)
         return images.normalise(file.getvalue())
 
     def _load(self, folder: Path, described: Pipeline) -> Any:

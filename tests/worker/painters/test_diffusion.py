@@ -46,6 +46,28 @@ def load(commit, **options):
     return closing(DiffusionPainter("acme/drawer", commit, None, steps=2, **options))
 
 
+def test_pixels_that_are_not_numbers_fail_the_run_and_are_no_black_image(hub, folder):
+    from safetensors.torch import load_file, save_file
+
+    tensors = load_file(folder / UNET)
+    save_file(tensors | {"conv_out.bias": tensors["conv_out.bias"] * float("nan")}, folder / "broken")
+    (folder / "broken").replace(folder / UNET)
+    with (
+        load(hub.add_model("acme/drawer", folder)) as painter,
+        pytest.raises(RunFailure, match="not numbers"),
+    ):
+        list(painter.paint([FIRST]))
+
+
+def test_a_pipeline_draws_in_the_16_bit_type_of_a_gpu(hub, folder, monkeypatch):
+    import torch
+
+    monkeypatch.setattr("worker.backends.weights.pick_device", lambda: (torch.device("cpu"), torch.bfloat16))
+    with load(hub.add_model("acme/drawer", folder), width=32, height=16) as painter:
+        ((_, image),) = painter.paint([FIRST])
+        assert (open_image(image.data).size, painter._pipeline.unet.dtype) == ((32, 16), torch.bfloat16)
+
+
 def test_the_pinned_pipeline_draws_what_diffusers_itself_draws_from_the_seed(hub, folder):
     import diffusers
     import torch
