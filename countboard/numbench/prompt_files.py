@@ -21,6 +21,7 @@ _TARGETS = (
     (("category", "object", "category_1", "category1"), ("count", "number", "count_1", "count1")),
     (("category_2", "category2", "object_2"), ("count_2", "count2", "number_2")),
 )
+_THIRD = ("category_3", "category3", "object_3", "count_3", "count3", "number_3")
 _STATED_FACTORS = ("layout", "appearance")
 _PROMPT_COLUMNS = (*_TEXT, *_ID, *_STATED_FACTORS, *(name for pair in _TARGETS for name in sum(pair, ())))
 
@@ -46,7 +47,7 @@ def read_prompts(path: Path, *, file_name: str | None = None) -> Iterator[Prompt
     `id`, `category_2`, `count_2`, `layout` and `appearance` are optional.
     """
     ids: set[str] = set()
-    scenes: dict[tuple[Target, ...], int] = {}
+    scenes: dict[frozenset[Target], int] = {}
     levels: dict[str, set[str]] = defaultdict(set)
     for index, row in enumerate(read_table(path, _PROMPT_COLUMNS, file_name=file_name)):
         id_column = row.column(_ID)
@@ -70,13 +71,15 @@ def read_prompts(path: Path, *, file_name: str | None = None) -> Iterator[Prompt
             levels[factor].add(factors[factor])
             if len(levels[factor]) > limits.MAX_BREAKDOWN_LEVELS:
                 raise row.problem(f"{factor!r} has over {limits.MAX_BREAKDOWN_LEVELS} values. Group them.")
-        scene = scenes.setdefault(targets, len(scenes))
+        scene = scenes.setdefault(frozenset(targets), len(scenes))
         yield Prompt(id=id_, text=text, targets=targets, factors=factors, scene=scene)
     if not ids:
         raise FileProblem(f"{file_name or path.name} has no prompts. Add a row for each.")
 
 
 def _targets(row: Row) -> tuple[Target, ...]:
+    if any(row.text(column) for column in _THIRD if column in row.values):
+        raise row.problem("a prompt has one category or two, so a third would not be judged. Delete the row.")
     first, second = _TARGETS
     stated = [first, second] if any(row.text(row.column(names)) for names in second) else [first]
     targets = tuple(

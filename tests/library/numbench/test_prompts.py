@@ -108,6 +108,11 @@ def test_whole_prompts_are_read_with_their_targets(tmp_path):
     assert list(second.factors.values()) == ["51-75", "double", "unstated", "unstated"]
 
 
+def test_prompts_for_the_same_objects_are_one_scene_in_either_order(tmp_path):
+    rows = "prompt,category,count,category_2,count_2\nA,cat,2,dog,1\nB,dog,1,cat,2\nC,dog,2,cat,1\n"
+    assert [prompt.scene for prompt in read_prompts(saved(tmp_path / "prompts.csv", rows))] == [0, 0, 1]
+
+
 @pytest.mark.parametrize(
     ("read", "text", "cause"),
     [
@@ -117,6 +122,11 @@ def test_whole_prompts_are_read_with_their_targets(tmp_path):
         (read_prompts, "prompt,category,count\nCats.,cat,101\n", "at most 100"),
         (read_prompts, "prompt,category,count\nCats.,cat,0\n", "at least 1"),
         (read_prompts, "prompt,category,count,category_2\nCats.,cat,1,dog\n", "count_2"),
+        (
+            read_prompts,
+            "prompt,category,count,category_3,count_3\nA,cat,1,,\nB,cat,1,cow,1\n",
+            "row 3.*third",
+        ),
         (read_prompts, "id,prompt,category,count\na,Cats.,cat,1\nA,Cats.,cat,2\n", "row 3.*repeats"),
     ],
 )
