@@ -71,7 +71,9 @@ def rows(
 
 def samples(db: Session, run: Run, query: Select[Answer], base_url: str = "") -> list[Sample]:
     found = []
-    for answer in db.scalars(query).all():
+    stored = db.scalars(query).all()
+    asked = prompts.at_each(db, run.track, (answer.position for answer in stored))
+    for answer, prompt in zip(stored, asked, strict=True):
         details = answer.details or {}
         images = [
             image | result
@@ -80,5 +82,5 @@ def samples(db: Session, run: Run, query: Select[Answer], base_url: str = "") ->
         for number, image in enumerate(images, 1):
             if "sha256" in image:
                 image["url"] = f"{base_url}/images/runs/{run.id}/{answer.position}/{number}"
-        found.append(Sample(prompts.at(db, run.track, answer.position), answer, images))
+        found.append(Sample(prompt, answer, images))
     return found

@@ -39,34 +39,53 @@ def _categories(source: PromptSource) -> Sequence[Category]:
 
 def between(db: Session, track: Track, start: int, stop: int) -> Iterator[Prompt]:
     """The prompts from `start` to just before `stop`, with at most a page of them in memory."""
-    source, stop = source_of(track), min(stop, track.item_count)
+    return at_each(db, track, range(start, min(stop, track.item_count)))
+
+
+def at_each(db: Session, track: Track, positions: Iterable[int]) -> Iterator[Prompt]:
+    """Positions that come in order read each stored page once."""
+    source = source_of(track)
     if source.design:
         categories = _categories(source)
-        yield from (design.prompt_at(source.design, index, categories) for index in range(start, stop))
+        yield from (design.prompt_at(source.design, index, categories) for index in positions)
         return
-    for first in range(start - start % PAGE, stop, PAGE):
-        page = select(PromptPage.prompts).filter_by(list_digest=source.list_digest, number=first // PAGE)
-        for stored in db.scalars(page).one()[max(start - first, 0) : stop - first]:
-            targets = tuple(Target(**target) for target in stored.pop("targets"))
-            yield Prompt(targets=targets, **stored)
+    for number, wanted in itertools.groupby(positions, key=lambda position: position // PAGE):
+        page = _page(db, source, number)
+        for stored in (page[position % PAGE] for position in wanted):
+            fields: Document = stored | {"targets": tuple(Target(**target) for target in stored["targets"])}
+            yield Prompt(**fields)
 
 
 def at(db: Session, track: Track, position: int) -> Prompt:
-    return next(between(db, track, position, position + 1))
+    return next(at_each(db, track, [position]))
+
+
+def _page(db: Session, source: PromptSource, number: int) -> list[Document]:
+    return db.scalars(
+        select(PromptPage.prompts).filter_by(list_digest=source.list_digest, number=number)
+    ).one()
 
 
 def scenes(db: Session, track: Track, total: int) -> NDArray[np.intp]:
     """The cluster of each of the first prompts."""
     if source_of(track).design:
         return np.arange(total) // design.WORDINGS
-    return np.fromiter((prompt.scene for prompt in between(db, track, 0, total)), dtype=np.intp)
+    return np.fromiter((stored["scene"] for stored in _stored(db, track, total)), dtype=np.intp)
 
 
 def category_names(db: Session, track: Track) -> list[str]:
     source = source_of(track)
     if source.design:
         return [category.name for category in _categories(source)]
-    return sorted({name for prompt in between(db, track, 0, track.item_count) for name in prompt.categories})
+    listed = _stored(db, track, track.item_count)
+    return sorted({target["category"] for stored in listed for target in stored["targets"]})
+
+
+def _stored(db: Session, track: Track, total: int) -> Iterator[Document]:
+    """The first prompts of a list as they are stored, which is quicker than making a Prompt of each."""
+    source = source_of(track)
+    for start in range(0, total, PAGE):
+        yield from _page(db, source, start // PAGE)[: total - start]
 
 
 def attach(db: Session, track: Track) -> None:

@@ -73,6 +73,20 @@ def test_downloaded_prompts_can_be_imported_again_across_pages(client, admin, mo
     assert copied == all_items(client, f"{BENCHMARK}/tracks/quick/items")
 
 
+def test_scattered_prompts_read_each_stored_page_once(client, admin, db, monkeypatch):
+    monkeypatch.setattr(prompts, "PAGE", 3)
+    make_track(client, admin, "prompt,category,count\n" + "".join(f"Cats,cat,{n}\n" for n in range(1, 11)))
+    track = db.scalars(select(Track).where(Track.name == "few")).one()
+    read, page = [], prompts._page
+    monkeypatch.setattr(prompts, "_page", lambda *args: read.append(args[-1]) or page(*args))
+    found = prompts.at_each(db, track, [0, 2, 2, 7, 8, 9])
+    assert ([prompt.targets[0].count for prompt in found], read) == ([1, 3, 3, 8, 9, 10], [0, 2, 3])
+    assert (prompts.scenes(db, track, 5).tolist(), prompts.category_names(db, track)) == (
+        [0, 1, 2, 3, 4],
+        ["cat"],
+    )
+
+
 def test_the_command_makes_a_track_of_other_categories_and_exports_it(site, tmp_path, monkeypatch):
     monkeypatch.setattr(startup, "prepare", lambda: None)
     (tmp_path / "birds.csv").write_text("category,plural\ngoose,geese\nswan,swans\n")
