@@ -86,10 +86,13 @@ def export_batch(
 
 
 @router.get("/runs/{run_id}/answers.csv", responses=_gives(CSV, 409))
-def export_answers(run: VisibleRun) -> Response:
-    """The answers that a run has so far, in item order."""
+def export_answers(run: VisibleRun, base_url: BaseUrl) -> Response:
+    """The answers that a run has so far, in item order. A generator has a row for each image and category."""
+    file_name = f"{_run_stem(run)}-answers.csv"
+    if run.track.paints:
+        return _stream(spreadsheets.judged_images(run, base_url), CSV, file_name)
     tracks.require_open(run.track)
-    return _stream(spreadsheets.answers(run), CSV, f"{_run_stem(run)}-answers.csv")
+    return _stream(spreadsheets.answers(run), CSV, file_name)
 
 
 @router.get("/runs/{run_id}/model-index.yaml", responses=_gives(YAML, 409))

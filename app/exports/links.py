@@ -115,12 +115,12 @@ def track_downloads(track: Track) -> list[Download]:
 
 def run_downloads(run: Run) -> list[Download]:
     """The exports that this run has now."""
-    readable = run.track.ready and not run.track.sealed and not run.track.paints
+    readable = run.track.ready and not run.track.sealed
     downloads = [Download("Answers (CSV)", answers_csv(run))] if readable else []
     if eligibility.objection(run) is None:
         downloads.append(Download("Hub model-index (YAML)", model_index(run)))
         if not run.track.paints:
             downloads.append(Download("Every Eval Ever (JSON)", every_eval_ever(run)))
-        if readable:
-            downloads.append(Download("Every Eval Ever samples (JSONL)", every_eval_ever_samples(run)))
+            if readable:
+                downloads.append(Download("Every Eval Ever samples (JSONL)", every_eval_ever_samples(run)))
     return downloads

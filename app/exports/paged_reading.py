@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import Row
 
 from app import database
+from app.numbench import answers as paintings
 from app.runs import answers
 from app.runs.tables import Answer, Run
 from app.tracks import service as tracks
@@ -34,4 +35,12 @@ def answer_pages(run: Run) -> Iterator[Sequence[Row[Answer, StoredItem]]]:
     for first, last in _stretches(run.track):
         with database.session() as db:
             page = db.execute(answers.with_items(run).where(Answer.position.between(first, last))).all()
+        yield page
+
+
+def painting_pages(run: Run, base_url: str) -> Iterator[list[paintings.Sample]]:
+    for first in range(0, run.total, _ROWS):
+        within = paintings.rows(run).where(Answer.position.between(first, first + _ROWS - 1))
+        with database.session() as db:
+            page = paintings.samples(db, run, within, base_url)
         yield page

@@ -5,14 +5,17 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from statistics import fmean
 
 from sqlalchemy.orm import Session
 
 from app.boards import service as boards
 from app.exports import paged_reading
+from app.numbench.answers import Sample
 from app.runs.tables import Run
 from app.tracks.tables import Track
 from countboard.items import Outcome
+from countboard.numbench.prompts import FACTORS
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
@@ -42,6 +45,10 @@ _ANSWER_COLUMNS = (
     "cut_off",
     "ranked",
     "rule",
+)
+_IMAGE_COLUMNS = (
+    *("item_id", "scene", "prompt", "image", "category", "count", "true_count", "confidence", "abstained"),
+    *("image_outcome", "image_score", "refusal", "image_sha256", "image_url"),
 )
 
 
@@ -88,6 +95,30 @@ def answers(run: Run) -> Iterator[str]:
             ]
             for answer, item in page
         )
+
+
+def judged_images(run: Run, base_url: str) -> Iterator[str]:
+    """A painting run's answers, with a row for each image and category."""
+    yield _lines([[*_IMAGE_COLUMNS, *(f"factor_{name}" for name in FACTORS)]])
+    for page in paged_reading.painting_pages(run, base_url):
+        yield _lines(row for sample in page for row in _image_rows(sample))
+
+
+def _image_rows(sample: Sample) -> Iterator[list[object]]:
+    prompt = sample.prompt
+    for number, image in enumerate(sample.images, 1):
+        refused = "refusal" in image
+        outcome = "refused" if refused else "miscounted" if any(image["errors"]) else "exact"
+        for target in prompt.targets:
+            found = {} if refused else image["found"][target.category]
+            confidences = [box["score"] for box in found.get("boxes", ())]
+            yield [
+                *(prompt.id, prompt.scene, prompt.text, number, target.category),
+                *(found.get("count"), target.count, fmean(confidences) if confidences else None),
+                " ".join(found.get("abstained", ())),
+                *(outcome, image["score"], image.get("refusal"), image.get("sha256"), image.get("url")),
+                *(prompt.factors[name] for name in FACTORS),
+            ]
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> str:

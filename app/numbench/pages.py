@@ -12,7 +12,7 @@ from app.runs.tables import Run
 from app.tracks.tables import Track
 from countboard.numbench.judge_settings import DEFAULT_JUDGE, JudgeSettings
 from countboard.numbench.prompts import FACTORS, Prompt
-from countboard.numbench.score import Summary
+from countboard.numbench.score import STRESS_RANGES, Summary
 
 PROMPTS_ON_A_PAGE = 6
 
@@ -33,12 +33,13 @@ class Gallery:
     factors: dict[str, str]
     """The levels that the reader has chosen."""
     sheet: Sheet[answers.Sample]
+    stress_ranges: tuple[str, ...] = STRESS_RANGES
 
 
 def about(db: Session, track: Track) -> About:
     judge = prompts.source_of(track).judge
     positions = sorted(set(spread(track))) if track.ready else []
-    examples = [prompts.at(db, track, position) for position in positions]
+    examples = list(prompts.at_each(db, track, positions))
     return About(judge, judge == DEFAULT_JUDGE, examples, uploads.takes_uploads(track))
 
 

@@ -42,7 +42,7 @@ def judged_run(client, headers, findings, **fields):
 
     `findings` has a list for each prompt, of None for a refusal or else confidences by category.
     """
-    sent = upload(client, headers, images_of("a", "b", a_1=png()), **fields).raise_for_status().json()
+    sent = upload(client, headers, images_of("a", "b", "c", a_1=png()), **fields).raise_for_status().json()
     with database.session() as db:
         run = db.get_one(Run, sent["id"])
         lease = leases.claim(db, run.id, "test", "task")

@@ -10,7 +10,7 @@ from app.cli import reporting
 from app.runs.schemas import RunView
 from countboard.numbench.comparison import compare_scores
 from tests.support.files import png
-from tests.support.painting import BENCHMARK, TRACK, judged_run
+from tests.support.painting import BENCHMARK, TRACK, judged_run, make_track
 
 REFUSED = [None] * 4
 SURE = [[{"person": [0.9, 0.8, 0.7]}, {"person": [1, 1, 1]}, {"person": [0.9]}, None], REFUSED]
@@ -65,10 +65,47 @@ def test_every_page_and_export_names_the_score_for_what_it_is(client, admin, sur
     )
     ranges = client.get(f"{run}/breakdown").json()["factors"][0]
     assert (ranges["sensitivity"], [level["stress_test"] for level in ranges["levels"]]) == (1, [False, True])
-    for name in ("answers.csv", "every-eval-ever.json", "every-eval-ever-samples.jsonl", "diagnostics"):
+    for name in ("every-eval-ever.json", "every-eval-ever-samples.jsonl", "diagnostics"):
         assert client.get(f"{run}/{name}").status_code == 409, name
     reporting.conclude([RunView(**sure)], as_json=False)
     assert "0.225 CCS" in capsys.readouterr().out
+
+
+def test_answers_as_csv_give_the_score_again(client, alice, few):
+    crowd = {"person": [0.5, 1], "apple": []}
+    run = judged_run(client, alice, [SURE[0], [None, crowd, None, None]])
+    path = f"/api/v1/runs/{run['id']}/answers.csv"
+    rows = list(csv.DictReader(io.StringIO(client.get(path).text)))
+    shown = ("item_id", "image", "category", "count", "true_count", "image_outcome", "refusal")
+    assert [" ".join(row[name] or "-" for name in shown) for row in rows[:8]] == [
+        "a 1 person 3 3 exact -",
+        "a 2 person 3 3 exact -",
+        "a 3 person 1 3 miscounted -",
+        "a 4 person - 3 refused Not drawn.",
+        "b 1 person - 59 refused Not drawn.",
+        "b 1 apple - 1 refused Not drawn.",
+        "b 2 person 2 59 miscounted -",
+        "b 2 apple 0 1 miscounted -",
+    ]
+    assert [row["confidence"] for row in rows[6:8]] == ["0.75", ""]
+    assert (len(rows), rows[4]["scene"], rows[4]["factor_count_range"]) == (12, "1", "51-75")
+    scores = {(row["item_id"], row["image"]): float(row["image_score"]) for row in rows}
+    assert np.mean(list(scores.values())) == pytest.approx(1.8 / 8) == run["metrics"]["score"]
+    assert client.get(rows[0]["image_url"]).content == png()
+    page = client.get(f"/runs/{run['id']}").text
+    assert "15.00 without signs" in page
+    assert (path in page, "every-eval-ever" in page) == (True, False)
+
+
+def test_a_runs_page_marks_crowds_and_gives_the_score_that_a_layout_is_held_against(client, admin, alice):
+    table = "id,prompt,category,count,layout\n"
+    table += "a,Cats,cat,1,free\nb,Cats on a grid,cat,1,grid\nc,A crowd,cat,60,free\n"
+    make_track(client, admin, table)
+    run = judged_run(client, alice, [[{"cat": [0.8]}] * 4, [{"cat": [0.6]}] * 4, REFUSED])
+    factors, samples = client.get(f"/runs/{run['id']}").text.split('id="samples"')
+    assert "free scores 0.800 on these requests" in factors
+    assert "<strong>Layout</strong> · sensitivity 0.25" in factors
+    assert ["stress test" in prompt for prompt in samples.split("<article")[1:]] == [False, False, True]
 
 
 def test_the_home_table_leaves_generators_out(client, admin, sure):
@@ -84,6 +121,8 @@ def test_images_are_served_only_to_those_who_may_see_the_run(client, alice, bob,
     assert (image.content, image.headers["Cache-Control"].split(",")[0]) == (png(), "private")
     assert client.get(f"{url}?small=true", headers=alice).headers["Content-Type"] == "image/webp"
     assert [client.get(url, headers=who).status_code for who in ({}, bob)] == [404, 404]
+    table = f"/api/v1/runs/{run['id']}/answers.csv"
+    assert [client.get(table, headers=who).status_code for who in ({}, bob, alice)] == [404, 404, 200]
     assert client.get(url[:-1] + "4", headers=alice).status_code == 404
 
 
