@@ -13,6 +13,7 @@ from app.curation.api import admins_only
 from app.numbench import prompts, tracks
 from app.pages import thumbnails
 from app.problems import Conflict, Invalid, NotFound
+from app.runs import access
 from app.runs.api import VisibleRun
 from app.runs.tables import Answer
 from app.tracks import images
@@ -21,7 +22,7 @@ from app.tracks.schemas import TrackView
 from app.tracks.service import absence
 from app.validation import field_errors, sentence
 from app.web.api import add_api
-from app.web.dependencies import Admin, Database
+from app.web.dependencies import Admin, Database, Viewer
 from app.web.errors import documented
 from countboard.errors import FileProblem
 from countboard.limits import MAX_COUNT, MAX_JSON_BODY_BYTES
@@ -29,6 +30,8 @@ from countboard.numbench.judge_settings import DEFAULT_JUDGE, JudgeSettings, par
 from countboard.numbench.prompts import IMAGES_PER_PROMPT
 
 JSONL = "application/jsonl"
+_CACHE_SECONDS = 3600
+"""Short, so that an image which an admin takes down soon leaves the caches too."""
 
 api = APIRouter(prefix="/benchmarks/{slug}", responses=documented(404, 409))
 site = APIRouter(include_in_schema=False)
@@ -103,15 +106,18 @@ def get_generated_image(
     position: Annotated[int, Path(ge=0, le=MAX_COUNT)],
     number: Annotated[int, Path(ge=1, le=IMAGES_PER_PROMPT)],
     db: Database,
+    viewer: Viewer,
     small: bool = False,
 ) -> Response:
+    if run.withholds_images and not access.may_change(run, viewer):
+        raise NotFound("The images of a hidden or held run are for its submitter and admins alone.")
     answer = db.get(Answer, (run.id, position)) if run.track.paints else None
     sha256 = (answer.details or {})["images"][number - 1].get("sha256") if answer else None
     if sha256 is None:
         raise NotFound("There is no such image.")
     data = images.stored_bytes(sha256)
-    shared = run.track.benchmark.published and not run.private
-    headers = {"Cache-Control": f"{'public' if shared else 'private'}, max-age=31536000, immutable"}
+    shared = run.track.benchmark.published and not (run.private or run.withholds_images)
+    headers = {"Cache-Control": f"{'public' if shared else 'private'}, max-age={_CACHE_SECONDS}"}
     if small:
         return Response(thumbnails.shrunk(data), media_type="image/webp", headers=headers)
     return Response(data, media_type=images.media_type(data), headers=headers)

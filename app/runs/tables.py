@@ -98,6 +98,11 @@ class Run(Table):
         return self.status in ACTIVE
 
     @property
+    def withholds_images(self) -> bool:
+        """A stranger's images may be of anything, so holding or hiding their run takes them off the site."""
+        return self.held or self.unranked_reason is not None
+
+    @property
     def submitted_as(self) -> str:
         """The name to load. It differs from the model's once an admin has merged that into another."""
         return str(self.provenance.get("submitted_as", self.model.name))

@@ -126,6 +126,17 @@ def test_images_are_served_only_to_those_who_may_see_the_run(client, alice, bob,
     assert client.get(url[:-1] + "4", headers=alice).status_code == 404
 
 
+def test_hiding_a_run_takes_its_images_off_the_site(client, admin, alice, bob, sure):
+    url = f"/images/runs/{sure['id']}/0/1"
+    for reason, status in [("Offensive images.", 404), (None, 200)]:
+        change = {"unranked_reason": reason}
+        client.patch(f"/api/v1/runs/{sure['id']}", json=change, headers=admin).raise_for_status()
+        assert [client.get(url, headers=who).status_code for who in ({}, bob)] == [status, status]
+        assert (url in client.get(f"/runs/{sure['id']}", headers=bob).text) == (status == 200)
+        assert [client.get(url, headers=who).content for who in (alice, admin)] == [png(), png()]
+        assert ("public" in client.get(url, headers=alice).headers["Cache-Control"]) == (status == 200)
+
+
 def test_prompts_in_scenes_of_their_own_get_the_ordinary_paired_t_test():
     a, b = np.random.default_rng(0).random((2, 40))
     expected, found = stats.ttest_rel(a, b), compare_scores(a, b, np.arange(40))
