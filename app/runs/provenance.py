@@ -2,7 +2,7 @@
 
 from app.database import Document
 
-_ENVIRONMENT = ("device", "dtype", "path", "request_parameters")
+_ENVIRONMENT = ("device", "dtype", "path", "request_parameters", "seed_sent")
 _GROWING = ("served_models", "image_sizes")
 _MOST_LISTED = 20
 
