@@ -10,7 +10,6 @@ from app.accounts.tables import User
 from app.benchmarks.api import VisibleBenchmark, get_benchmark
 from app.benchmarks.schemas import BenchmarkView, ReportedScoreView
 from app.benchmarks.service import find_benchmark
-from app.catalogue.entries import Figure
 from app.curation import (
     audit,
     benchmarks,
@@ -85,7 +84,7 @@ def _versions(if_match: str | None) -> set[int] | None:
 
 @router.post("/benchmarks/{slug}/reported-scores", status_code=201)
 def add_reported_score(
-    benchmark: VisibleBenchmark, figure: Figure, db: Database, admin: Admin
+    benchmark: VisibleBenchmark, figure: changes.NewScore, db: Database, admin: Admin
 ) -> ReportedScoreView:
     return ReportedScoreView.of(scores.add(db, admin, benchmark, figure))
 

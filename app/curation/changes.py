@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from app.benchmarks.content import Content, Line, Markdown, Slug, Strict
-from app.catalogue.entries import Filled, ScoreDate, SourceLink, Words
+from app.catalogue.entries import Figure, Filled, ScoreDate, SourceLink, Words
 from app.tracks.importing import DEFAULT_PUBLISHER
 from countboard.limits import MAX_COUNT, MAX_ID_CHARACTERS
 
@@ -13,7 +13,14 @@ Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 Quota = Annotated[int, Field(ge=0, le=1_000_000)]
 
 
+def _example(**fields: JsonValue) -> ConfigDict:
+    """The body that /docs shows."""
+    return ConfigDict(json_schema_extra={"examples": [fields]})
+
+
 class NewBenchmark(Content):
+    model_config = _example(slug="coins", name="Coins")
+
     slug: Slug
     name: Filled
     publisher: Slug = DEFAULT_PUBLISHER
@@ -22,6 +29,8 @@ class NewBenchmark(Content):
 
 # A factory keeps a default that is never applied out of the API's description.
 class BenchmarkChange(Content):
+    model_config = _example(summary="What it tests, in one line.")
+
     slug: Slug = Field(default_factory=str)
     name: Filled = Field(default_factory=str)
     publisher: Slug = Field(default_factory=str)
@@ -29,7 +38,19 @@ class BenchmarkChange(Content):
     default_track: Slug = Field(default_factory=str)
 
 
+class NewScore(Figure):
+    model_config = _example(
+        model="acme/eye-7b",
+        protocol="all 200 photos",
+        metric="accuracy_pct",
+        value=87.9,
+        source_url="https://example.com/paper",
+    )
+
+
 class ScoreChange(Strict):
+    model_config = _example(value=87.9)
+
     model: Filled = Field(default_factory=str)
     variant: Words = Field(default_factory=str)
     protocol: Filled = Field(default_factory=str)
@@ -41,6 +62,8 @@ class ScoreChange(Strict):
 
 
 class TrackChange(Strict):
+    model_config = _example(description="Photos of coins on a table.")
+
     description: Line = Field(default_factory=str)
     retired: bool = Field(
         default_factory=bool, description="A retired track keeps its board and takes no runs."
@@ -48,9 +71,7 @@ class TrackChange(Strict):
 
 
 class Correction(Strict):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"item_id": "ITEM_ID", "count": 4, "reason": "One is half hidden."}]}
-    )
+    model_config = _example(item_id="ITEM_ID", count=4, reason="One is half hidden.")
 
     item_id: str = Field(min_length=1, max_length=MAX_ID_CHARACTERS)
     count: Count | None = Field(None, description="The true count. Leave it out to drop the item.")
@@ -66,6 +87,8 @@ class Correction(Strict):
 
 
 class NewReport(Strict):
+    model_config = _example(run="RUN_ID", position=0, count=4, note="One is half hidden.")
+
     run: str = Field(max_length=MAX_ID_CHARACTERS, description="The run in which you saw the item.")
     position: Count = Field(description="The item's place in the run's track, from 0.")
     count: Count | None = Field(None, description="What you count. Leave it out if the item is ambiguous.")
@@ -73,6 +96,8 @@ class NewReport(Strict):
 
 
 class ModelChange(Strict):
+    model_config = _example(title="Eye 7B")
+
     title: Line = Field(default_factory=str)
     organization: Line = Field(default_factory=str)
     description: Markdown = Field(default_factory=str)
@@ -81,10 +106,14 @@ class ModelChange(Strict):
 
 
 class Merger(Strict):
+    model_config = _example(into="KEPT_MODEL")
+
     into: Filled = Field(description="The name of the model that is kept.")
 
 
 class RunChange(Strict):
+    model_config = _example(unranked_reason="Trained on the test.")
+
     unranked_reason: Filled | None = Field(
         None, description="Hides the run from boards. Null shows it again."
     )
@@ -92,6 +121,8 @@ class RunChange(Strict):
 
 
 class UserChange(Strict):
+    model_config = _example(daily_quota=200)
+
     admin: bool = Field(default_factory=bool)
     suspended: bool = Field(default_factory=bool)
     daily_quota: Quota | None = Field(None, description="Null follows the site's setting.")
@@ -99,5 +130,7 @@ class UserChange(Strict):
 
 
 class QueueChange(Strict):
+    model_config = _example(paused=True)
+
     paused: bool = Field(default_factory=bool)
     hold_new_runs: bool = Field(default_factory=bool)

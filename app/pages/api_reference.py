@@ -15,6 +15,7 @@ FIRST_TOPICS = ("runs", "leaderboards", "benchmarks", "tracks", "models", "uploa
 
 router = APIRouter(include_in_schema=False)
 _NEED_A_TOKEN = {"account", "curation"}
+_FOR_IMAGE_GENERATORS = ("/prompt-tracks", "/prompts.jsonl")
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ def _value(name: str, schema: Document) -> Any:
 
 
 def _example(method: str, url: str, described: Document, schemas: Document) -> str:
+    if url.endswith(_FOR_IMAGE_GENERATORS):
+        url = url.replace("{slug}", "numbench")
     query = []
     for parameter in described.get("parameters", []):
         name, value = parameter["name"], _value(parameter["name"], parameter["schema"])
