@@ -6,6 +6,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import ValidationError
 
 from app.curation import reports
+from app.curation.admin.forms import CURES
 from app.curation.changes import NewReport
 from app.pages.rendering import render
 from app.problems import Conflict, Invalid
@@ -46,7 +47,8 @@ def send_report(
     try:
         reports.submit(db, member, NewReport.model_validate(typed))
     except ValidationError as error:
-        status, errors = 422, {each.field: each.detail for each in field_errors(error.errors())}
+        faults = zip(field_errors(error.errors()), error.errors(), strict=False)
+        status, errors = 422, {each.field: CURES.get(raw["type"], each.detail) for each, raw in faults}
     except (Conflict, Invalid) as problem:
         status, errors = problem.status, {problem.field or "": problem.detail}
     context = {"run": run, "track": track, "item": item, "count": count, "note": note}

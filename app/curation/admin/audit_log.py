@@ -10,22 +10,36 @@ from markupsafe import Markup
 from app.curation import audit, benchmarks
 from app.curation.admin.forms import plain
 from app.curation.admin.listing import Column, Listing
-from app.curation.admin.screens import Facts, Form, Grid, Visiting, link, new_router
+from app.curation.admin.screens import Facts, Form, Grid, Visiting, link, new_router, when
 from app.curation.api import RowId
 from app.curation.tables import AuditEntry
-from app.pages.wording import moment
 from countboard.tables.rows import shortened
 
 router = new_router()
+
+
+def _subject(entry: AuditEntry) -> str:
+    """A link to its screen. An old slug or a merged model's name still leads there; a score may be gone."""
+    slug, _, track = entry.subject.partition(" ")
+    screen = {
+        "benchmark": f"benchmark/{slug}",
+        "track": f"benchmark/{slug}/tracks/{track.partition('@')[0]}",
+        "report": f"report/{entry.row_id}",
+        "model": f"model/{entry.subject}",
+        "run": f"run/{entry.row_id}",
+        "user": f"user/{entry.subject}",
+    }.get(entry.kind)
+    return link(entry.subject, f"/admin/{screen}") if screen else entry.subject
+
 
 _COLUMNS = (
     Column(
         "Change", lambda row: link(f"{row.action} {row.kind}", f"/admin/change/{row.id}"), AuditEntry.kind
     ),
-    Column("Of", lambda row: row.subject, AuditEntry.subject),
+    Column("Of", _subject, AuditEntry.subject),
     Column("Fields", lambda row: shortened(", ".join(audit.changed_fields(row)), 60) if row.before else ""),
     Column("Who", lambda row: row.actor, AuditEntry.actor),
-    Column("When", lambda row: moment(row.at), AuditEntry.id),
+    Column("When", lambda row: when(row.at), AuditEntry.id),
 )
 
 
@@ -68,7 +82,7 @@ def change_screen(entry_id: RowId, visit: Visiting) -> Response:
     return visit.show(
         "audit",
         f"{entry.action.capitalize()} {entry.kind} {entry.subject}",
-        Facts("Change", {"Who": entry.actor, "When": moment(entry.at)}),
+        Facts("Change", {"Who": entry.actor, "When": when(entry.at), "Of": _subject(entry)}),
         Grid("What changed", ("Field", "Before", "After"), rows),
         restore if benchmarks.restorable(entry) else None,
     )

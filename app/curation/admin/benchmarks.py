@@ -12,9 +12,8 @@ from app.curation import audit, benchmarks
 from app.curation.admin import audit_log
 from app.curation.admin.forms import Input
 from app.curation.admin.listing import Column, Listing
-from app.curation.admin.screens import Card, Form, Visit, Visiting, badges, link, new_router
+from app.curation.admin.screens import Card, Form, Visit, Visiting, badges, link, new_router, when
 from app.curation.changes import BenchmarkChange, NewBenchmark
-from app.pages.wording import moment
 from app.tracks.importing import DEFAULT_PUBLISHER
 
 router = new_router()
@@ -22,9 +21,9 @@ router = new_router()
 SLUG_HELP = "Lower-case letters, digits and hyphens, up to 60."
 LINK_HELP = "An address that starts with https://."
 _PAGE: Sequence[Input] = (
-    Input("name", "Name", width=4),
-    Input("publisher", "Publisher", help=SLUG_HELP, width=4),
-    Input("slug", "Slug", help=f"{SLUG_HELP} An old one redirects.", width=4),
+    Input("name", "Name", width=4, required=True),
+    Input("publisher", "Publisher", help=SLUG_HELP, width=4, required=True),
+    Input("slug", "Slug", help=f"{SLUG_HELP} An old one redirects.", width=4, required=True),
     Input("summary", "Summary", help="What it tests, in one line, for lists and comparisons."),
     Input("published", "Published", "checkbox", "A draft and its runs are for admins alone."),
     Input("category", "Category", width=3, section="Badges"),
@@ -81,7 +80,7 @@ def listing() -> Listing:
         Column("Page", lambda row: link(f"{row.publisher}/{row.slug}", row.path), Benchmark.publisher),
         Column("State", _state, Benchmark.published),
         Column("Default track", lambda row: link(row.default_track or "Add one", f"{address(row)}/tracks")),
-        Column("Updated", lambda row: moment(row.updated_at), Benchmark.updated_at),
+        Column("Updated", lambda row: when(row.updated_at), Benchmark.updated_at),
     ]
     return Listing(
         "benchmarks",

@@ -18,6 +18,13 @@ from countboard.items import digest
 Kind = Literal[
     "line", "number", "text", "markdown", "checkbox", "select", "words", "rows", "file", "password"
 ]
+CURES = {
+    "string_too_short": "Fill this in.",
+    "float_type": "Fill this in.",
+    "int_parsing": "Write a whole number in digits, such as 12.",
+    "float_parsing": "Write a plain number, such as 87.9.",
+}
+"""In place of Pydantic's messages, by their type."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,8 @@ class Input:
     """The inputs of each of the `rows`."""
     section: str = ""
     """The heading of the section that starts here."""
+    required: bool = False
+    """The browser asks for it before sending, since a refusal would lose a chosen file."""
 
     def text_of(self, value: Any) -> Any:
         """A stored or posted value as the form shows it."""
@@ -134,7 +143,7 @@ class Filling:
             if owner is None:
                 self.message = detail
                 continue
-            cures = {"string_too_short": "Fill this in.", "string_pattern_mismatch": owner.help}
+            cures = CURES | {"string_pattern_mismatch": owner.help}
             self.errors[path if owner.kind == "rows" else owner.name] = cures.get(kind) or detail
         self.message = self.message or "Nothing was saved. See the marked fields."
 

@@ -22,7 +22,11 @@ _DETAILS = (
     Input("description", "Description", "markdown"),
     Input("listed", "Listed", "checkbox", "Shown even without a public run or a reported score."),
 )
-_MERGER = (Input("into", "Merge into", help="The organization/name of the model that is kept.", width=6),)
+_MERGER = (
+    Input(
+        "into", "Merge into", help="The organization/name of the model that is kept.", width=6, required=True
+    ),
+)
 
 
 def address(model: Model) -> str:

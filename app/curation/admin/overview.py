@@ -16,7 +16,7 @@ from app.curation.changes import QueueChange
 from app.curation.tables import ItemReport
 from app.database import Document, storable
 from app.pages.rendering import markdown
-from app.queue import controls
+from app.queue import controls, schedule, sweeper
 from app.runs.tables import Run, Status
 from app.web.dependencies import Admin
 
@@ -50,10 +50,12 @@ def overview_screen(visit: Visiting) -> Response:
         label: link(visit.db.scalar(select(func.count()).where(condition)), f"/admin/{address}")
         for label, (condition, address) in waiting.items()
     }
+    living = [worker.queue for worker in sweeper.living_workers(visit.db)]
+    workers = ", ".join(f"{living.count(queue)} on {queue}" for queue in schedule.QUEUES)
     return visit.show(
         "overview",
         "Overview",
-        Facts("Now", counts),
+        Facts("Now", counts | {"Workers alive": link(workers, "/queue")}),
         Form("Queue", "/admin/queue", "Save", _SWITCHES, _switches(visit)),
         audit_log.grid("Latest changes", visit.db.scalars(audit.entries().limit(10)).all()),
     )

@@ -12,11 +12,21 @@ from app.curation.admin import benchmarks as pages
 from app.curation.admin import tracks
 from app.curation.admin.forms import Input
 from app.curation.admin.listing import Column, Listing
-from app.curation.admin.screens import Card, Facts, Form, Grid, Visit, Visiting, badges, link, new_router
+from app.curation.admin.screens import (
+    Card,
+    Facts,
+    Form,
+    Grid,
+    Visit,
+    Visiting,
+    badges,
+    link,
+    new_router,
+    when,
+)
 from app.curation.api import RowId
 from app.curation.changes import Correction
 from app.curation.tables import ItemReport
-from app.pages.wording import moment
 from app.tracks.tables import StoredItem, Track
 from countboard.tables.rows import shortened
 
@@ -24,7 +34,7 @@ router = new_router()
 
 _CORRECTION = (
     Input("count", "True count", "number", width=3),
-    Input("reason", "Reason", help="Anyone may read it, on the new version's board.", width=9),
+    Input("reason", "Reason", help="Anyone may read it, on the new version's board.", width=9, required=True),
     Input("drop", "Drop the item instead", "checkbox", "Leave the count empty."),
     Input("alone", "Only this prompt", "checkbox", "Otherwise every prompt listed above changes with it."),
 )
@@ -36,13 +46,15 @@ def _claim(report: ItemReport) -> str:
 
 def listing() -> Listing:
     columns = [
-        Column("Item", lambda row: link(row.item_id, f"/admin/report/{row.id}"), ItemReport.item_id),
+        Column(
+            "Item", lambda row: link(f"Item {row.item_id}", f"/admin/report/{row.id}"), ItemReport.item_id
+        ),
         Column("Track", lambda row: f"{row.track.benchmark.name} {row.track.address}", Benchmark.name),
         Column("State", lambda row: badges(**{row.status: True}), ItemReport.status),
         Column("Their count", _claim),
         Column("Note", lambda row: shortened(row.note, 80)),
         Column("User", lambda row: row.user.name, User.name),
-        Column("Sent", lambda row: moment(row.created_at), ItemReport.id),
+        Column("Sent", lambda row: when(row.created_at), ItemReport.id),
     ]
     query = select(ItemReport).join(Track).join(Benchmark).join(User, User.id == ItemReport.user_id)
     return Listing(
@@ -93,7 +105,7 @@ def report_screen(report_id: RowId, visit: Visiting) -> Response:
     here = f"/admin/report/{report.id}"
     facts = {
         "User": link(report.user.name, f"/admin/user/{report.user.name}"),
-        "Sent": moment(report.created_at),
+        "Sent": when(report.created_at),
         "Seen on": f"{report.track.benchmark.name} {report.track.address}",
         "Their count": _claim(report),
         "Note": report.note,
@@ -104,7 +116,9 @@ def report_screen(report_id: RowId, visit: Visiting) -> Response:
         cards += _item_cards(visit, newest, item, here, report.count) if item else []
         intro = "The item stays as it is." if item else f"{newest.address} no longer has this item."
         cards.append(Form("Dismiss it", f"{here}/dismiss", "Dismiss", intro=intro))
-    return visit.show("reports", f"Report on {report.item_id}", *cards, state=badges(**{report.status: True}))
+    return visit.show(
+        "reports", f"Report on item {report.item_id}", *cards, state=badges(**{report.status: True})
+    )
 
 
 @router.post("/report/{report_id}")

@@ -9,10 +9,9 @@ from app.curation import runs
 from app.curation.admin import models, tracks
 from app.curation.admin.forms import Input
 from app.curation.admin.listing import Column, Listing
-from app.curation.admin.screens import Card, Facts, Form, Visiting, badges, link, new_router
+from app.curation.admin.screens import Card, Facts, Form, Visiting, badges, link, new_router, when
 from app.curation.changes import RunChange
 from app.models.tables import Model
-from app.pages.wording import moment
 from app.runs.access import find_run
 from app.runs.tables import Run, Status
 from app.tracks.tables import Track
@@ -30,7 +29,8 @@ def _address(run: Run) -> str:
 
 
 def _state(run: Run) -> str:
-    return badges(**{run.status: True}, held=run.held, hidden=run.unranked_reason, private=run.private)
+    unranked = {"held": run.held, "hidden": run.unranked_reason, "private": run.private, "trial": run.limit}
+    return badges(**{run.status: True}, **unranked, **({run.control: True} if run.control else {}))
 
 
 def _score(run: Run) -> str:
@@ -49,7 +49,7 @@ def listing() -> Listing:
         Column("Evidence", lambda row: row.evidence, Run.evidence),
         Column("Score", _score),
         Column("User", _submitter, User.name),
-        Column("Submitted", lambda row: moment(row.created_at), Run.created_at),
+        Column("Submitted", lambda row: when(row.created_at), Run.created_at),
     ]
     query = select(Run).join(Model).join(Track, Track.id == Run.track_id).join(Benchmark)
     query = query.outerjoin(User, User.id == Run.user_id).order_by(
@@ -69,7 +69,7 @@ def run_screen(run_id: str, visit: Visiting) -> Response:
         "Model": link(run.model.name, models.address(run.model)),
         "Track": link(f"{run.track.benchmark.name} {run.track.address}", tracks.address(run.track)),
         "User": _submitter(run),
-        "Submitted": moment(run.created_at),
+        "Submitted": when(run.created_at),
         "Evidence": run.evidence,
         "Endpoint": run.backend.get("base_url", ""),
         "Answers": f"{run.done:,} of {run.total:,}",

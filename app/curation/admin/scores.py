@@ -12,7 +12,7 @@ from app.curation import scores, uploaded
 from app.curation.admin import benchmarks as pages
 from app.curation.admin.forms import Input
 from app.curation.admin.listing import Column, Listing
-from app.curation.admin.screens import Form, Grid, Visiting, link, new_router
+from app.curation.admin.screens import Form, Grid, Visiting, link, new_router, unbroken
 from app.curation.api import RowId
 from app.curation.changes import ScoreChange
 from app.models.tables import Model
@@ -20,18 +20,24 @@ from app.models.tables import Model
 router = new_router()
 
 _FIGURE = (
-    Input("model", "Model", help="organization/name. A new name adds the model.", width=6),
+    Input("model", "Model", help="organization/name. A new name adds the model.", width=6, required=True),
     Input("variant", "Variant", help="Such as: with thinking.", width=6),
-    Input("protocol", "Protocol", help="Scores with the same words here are shown together.", width=6),
-    Input("metric", "Metric", help="accuracy_pct is a percentage.", width=3),
-    Input("value", "Value", "number", "As its source gives it.", width=3),
-    Input("source_url", "Source", help=f"Required. {pages.LINK_HELP}", width=6),
+    Input(
+        "protocol",
+        "Protocol",
+        help="Scores with the same words here are shown together.",
+        width=6,
+        required=True,
+    ),
+    Input("metric", "Metric", help="Such as accuracy_pct or mae.", width=3, required=True),
+    Input("value", "Value", "number", "Such as 87.9, with no % sign.", width=3, required=True),
+    Input("source_url", "Source", help=pages.LINK_HELP, width=6, required=True),
     Input("date", "Date", help="2024, 2024-06 or 2024-06-30.", width=3),
     Input("read_in", "Read in", "select", "The source, or a copy of it.", 3, ("source", "copy")),
 )
-_NEW = (Input("benchmark", "Benchmark", help="Its slug, such as countbench."), *_FIGURE)
+_NEW = (Input("benchmark", "Benchmark", help="Its slug, such as countbench.", required=True), *_FIGURE)
 _TABLE = (
-    Input("file", "Table", "file", "CSV, TSV or XLSX.", width=8),
+    Input("file", "Table", "file", "CSV, TSV or XLSX.", width=8, required=True),
     Input("benchmark", "Benchmark", help="A slug, for the rows that name none.", width=4),
 )
 _COLUMNS = (
@@ -39,7 +45,7 @@ _COLUMNS = (
     Column("Protocol", lambda row: row.protocol, ReportedScore.protocol),
     Column("Metric", lambda row: row.metric, ReportedScore.metric),
     Column("Value", lambda row: f"{row.value:g}", ReportedScore.value),
-    Column("Date", lambda row: row.date, ReportedScore.date),
+    Column("Date", lambda row: unbroken(row.date), ReportedScore.date),
     Column("Read in", lambda row: link(row.read_in, row.source_url)),
 )
 

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Annotated, ClassVar
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -15,6 +16,7 @@ from starlette_admin.flash import flash, get_flashed_messages
 from app.accounts import csrf
 from app.curation.admin.forms import Filling, Input
 from app.database import Document, storable
+from app.pages.wording import day
 from app.problems import Problem
 from app.web.dependencies import Admin, Database
 
@@ -25,6 +27,15 @@ def new_router() -> APIRouter:
 
 def link(text: object, address: str) -> Markup:
     return Markup('<a href="{}">{}</a>').format(address, text)
+
+
+def unbroken(text: str) -> Markup:
+    return Markup('<span class="text-nowrap">{}</span>').format(text)
+
+
+def when(moment: datetime) -> Markup:
+    """In a narrow column it breaks only between the day and the time."""
+    return Markup("{} {}").format(unbroken(f"{day(moment)},"), unbroken(f"{moment:%H:%M} UTC"))
 
 
 def badges(**states: object) -> Markup:

@@ -8,10 +8,9 @@ from app.catalogue.rows import fields_of
 from app.curation import benchmarks, tracks, uploaded
 from app.curation.admin import benchmarks as pages
 from app.curation.admin.forms import Input
-from app.curation.admin.screens import Form, Grid, Visit, Visiting, badges, link, new_router
+from app.curation.admin.screens import Form, Grid, Visit, Visiting, badges, link, new_router, when
 from app.curation.changes import BenchmarkChange, TrackChange
 from app.pages import addresses
-from app.pages.wording import moment
 from app.tracks.service import absence, current_tracks, find_track
 from app.tracks.tables import Track
 from countboard.limits import MAX_UPLOAD_BYTES, MB
@@ -19,13 +18,14 @@ from countboard.limits import MAX_UPLOAD_BYTES, MB
 router = new_router()
 
 _UPLOAD = (
-    Input("track", "Track name", help=pages.SLUG_HELP, width=4),
+    Input("track", "Track name", help=pages.SLUG_HELP, width=4, required=True),
     Input(
         "file",
         "Dataset",
         "file",
         f"Parquet, TSV, or a zip of images with their metadata, up to {MAX_UPLOAD_BYTES // MB} MB.",
         width=8,
+        required=True,
     ),
     Input(
         "prompt", "Prompt", "text", "A template that holds {question}. Empty asks the bare question.", width=8
@@ -70,7 +70,7 @@ def tracks_screen(slug: str, visit: Visiting) -> Response:
             f"{pages.address(benchmark)}/tracks",
             "Upload",
             _UPLOAD,
-            intro="Other items under a name in use become its next version. A bad row imports nothing.",
+            intro="A name in use gets its next version, if the items differ. A bad row imports nothing.",
         ),
     )
 
@@ -102,7 +102,7 @@ def track_screen(slug: str, name: str, visit: Visiting) -> Response:
             link(each.address, addresses.board(each)),
             _state(each),
             f"{each.item_count:,}",
-            moment(each.created_at),
+            when(each.created_at),
             absence(each) or each.origin.get("reason", ""),
         )
         for each in visit.db.scalars(versions)
@@ -120,7 +120,15 @@ def track_screen(slug: str, name: str, visit: Visiting) -> Response:
                 "Correct an item",
                 f"{here}/item",
                 "Find",
-                [Input("item_id", "Item id", width=6)],
+                [
+                    Input(
+                        "item_id",
+                        "Item id",
+                        help="A run's page shows it under each answer.",
+                        width=6,
+                        required=True,
+                    )
+                ],
                 method="get",
             )
         )

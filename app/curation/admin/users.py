@@ -9,10 +9,9 @@ from app.catalogue.rows import fields_of
 from app.curation import users
 from app.curation.admin.forms import Input
 from app.curation.admin.listing import Column, Listing
-from app.curation.admin.screens import Facts, Form, Visiting, badges, link, new_router
+from app.curation.admin.screens import Facts, Form, Visiting, badges, link, new_router, when
 from app.curation.changes import UserChange
 from app.database import Document
-from app.pages.wording import moment
 
 router = new_router()
 
@@ -46,7 +45,7 @@ def listing() -> Listing:
         Column("Role", _state, User.admin),
         Column("Runs a day", lambda row: _quota(row.daily_quota), User.daily_quota),
         Column("Runs at once", lambda row: _quota(row.concurrent_quota), User.concurrent_quota),
-        Column("Joined", lambda row: moment(row.created_at), User.created_at),
+        Column("Joined", lambda row: when(row.created_at), User.created_at),
     ]
     return Listing(
         "users", "Users", "user", select(User).order_by(User.id.desc()), columns, search=[User.name]
@@ -56,7 +55,10 @@ def listing() -> Listing:
 @router.get("/user/{name}")
 def user_screen(name: str, visit: Visiting) -> Response:
     user = users.find_user(visit.db, name)
-    facts = {"Joined": moment(user.created_at), "Runs": link("List them", f"/admin/runs/list?q={user.name}")}
+    facts: dict[str, str] = {
+        "Joined": when(user.created_at),
+        "Runs": link("List them", f"/admin/runs/list?q={user.name}"),
+    }
     if not user.admin:
         facts["Runs left today"] = str(quotas.daily(visit.db, user).left)
     form = Form("Quotas and role", _address(user), "Save", _SETTINGS, _settings(user))

@@ -6,6 +6,7 @@ import pytest
 
 from app.benchmarks.content import Content
 from app.curation.admin import audit_log, benchmarks, models, overview, reports, runs, scores, tracks, users
+from app.queue import sweeper
 from tests.support.sign_in import sign_in
 
 LISTS = ("benchmarks", "scores", "reports", "models", "runs", "users", "audit")
@@ -152,6 +153,8 @@ def test_scores_are_added_imported_edited_and_deleted(browser, curator, things):
         browser, "/admin/benchmark/things/scores", page, 422, model="acme/eye", protocol="theirs", value="50"
     )
     assert errors(refused) == {"source_url": "Fill this in."}
+    for value, cure in (("", "Fill this in."), ("50%", "Write a plain number, such as 87.9.")):
+        assert errors(send(browser, refused, page, 422, value=value))["value"] == cure
     send(browser, refused, page, source_url="https://example.com")
     table = {
         "file": ("scores.csv", "model,protocol,metric,value,source_url\nacme/ear,p,m,1,https://example.com")
@@ -223,8 +226,26 @@ def test_a_change_shows_its_words_and_puts_the_text_back(browser, curator):
 def test_the_audit_log_lists_the_newest_change_first(browser, curator):
     for slug in ("gqa", "tallyqa", "refcoco"):
         curator.patch(f"/benchmarks/{slug}", {"summary": "Edited"})
-    listed = re.findall(r"<td>(gqa|tallyqa|refcoco)</td>", browser.get("/admin/audit/list").text)
+    listed = re.findall(r">(gqa|tallyqa|refcoco)</a>", browser.get("/admin/audit/list").text)
     assert listed == ["refcoco", "tallyqa", "gqa"]
+
+
+def test_the_audit_log_links_to_what_was_changed_even_after_a_rename(browser, curator, user, things):
+    run = user.run()
+    report = user.post("/reports", {"run": run, "position": 0, "count": 9})["id"]
+    curator.post(f"/reports/{report}/dismiss", status=200)
+    curator.post("/benchmarks/things/tracks/test/corrections", {"item_id": "q0", "count": 9, "reason": "R"})
+    curator.patch(f"/runs/{run}", {"unranked_reason": "Spam"})
+    curator.patch("/users/alice", {"daily_quota": 5})
+    curator.patch("/models/openai/gpt-4o", {"title": "Four"})
+    curator.patch("/benchmarks/things", {"slug": "moved"})
+    links = re.findall(r'<td><a href="(/admin/(?!change).*?)"', browser.get("/admin/audit/list").text)
+    assert [browser.get(link).status_code for link in links] == [200] * 6
+
+
+def test_the_overview_counts_the_living_workers(browser, db):
+    sweeper.check_in(db, "worker-one", "api")
+    assert "0 on gpu, 1 on api" in browser.get("/admin").text
 
 
 def test_an_address_that_is_not_there_is_not_found(browser):

@@ -83,7 +83,7 @@ def test_the_report_page_keeps_what_was_typed(client, curator, things):
     assert "How many things in picture 2?" in client.get(page).text
     refused = client.post(page, data={"csrf_token": token, "count": "four", "note": "One is hidden"})
     assert refused.status_code == 422
-    assert all(words in refused.text for words in ('value="four"', "One is hidden", "valid integer"))
+    assert all(words in refused.text for words in ('value="four"', "One is hidden", "a whole number"))
     assert "Thank you" in client.post(page, data={"csrf_token": token, "count": "4"}).text
     assert [(each["user"], each["count"]) for each in curator.all("/reports")] == [("bob", 4)]
 
