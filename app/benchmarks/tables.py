@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 
 from sqlalchemy import ForeignKey
@@ -6,6 +7,8 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from app import clock
 from app.database import Document, Table
 from app.models.tables import Model
+
+_ERROR_WORDS = {"mae", "mse", "rmse", "mape", "mrce", "nae", "error"}
 
 
 class Benchmark(Table):
@@ -59,3 +62,12 @@ class ReportedScore(Table):
     # A join would repeat the page's whole text for every score, and the session mostly holds it already.
     benchmark: Mapped[Benchmark] = relationship(lazy="immediate")
     model: Mapped[Model] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def lower_is_better(self) -> bool:
+        return not _ERROR_WORDS.isdisjoint(re.findall("[a-z]+", self.metric.lower()))
+
+    @property
+    def merit(self) -> float:
+        """Orders the scores of one metric. The best has the most."""
+        return -self.value if self.lower_is_better else self.value

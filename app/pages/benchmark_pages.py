@@ -74,6 +74,6 @@ def _by_protocol(db: Session, benchmark: Benchmark) -> list[list[ReportedScore]]
     """Groups of comparable scores, the most recent group first, each from its best score down."""
     scores = select(ReportedScore).where(ReportedScore.benchmark_id == benchmark.id)
     groups = defaultdict(list)
-    for score in db.scalars(scores.order_by(ReportedScore.value.desc(), ReportedScore.id)):
+    for score in sorted(db.scalars(scores), key=lambda score: (-score.merit, score.id)):
         groups[score.protocol, score.metric].append(score)
     return sorted(groups.values(), key=lambda group: max(score.date for score in group), reverse=True)

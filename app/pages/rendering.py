@@ -30,10 +30,10 @@ _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("i
 @functools.lru_cache(maxsize=1024)
 def markdown(text: str | None) -> Markup:
     html = nh3.clean(_markdown.render(text or ""), url_schemes={"http", "https", "mailto"})
-    # A page has one first-level heading, and a block that scrolls must be reachable by keyboard.
+    # The first two levels of heading are the page's own.
+    html = re.sub(r"<(/?)h[12]>", r"<\1h3>", html)
+    # A block that scrolls must be reachable by keyboard.
     for plain, fitted in (
-        ("<h1>", "<h3>"),
-        ("</h1>", "</h3>"),
         ("<pre>", '<pre tabindex="0">'),
         ("<table>", '<div class="scroll" tabindex="0"><table>'),
         ("</table>", "</table></div>"),
@@ -81,6 +81,7 @@ environment.filters |= {
     "duration": wording.duration,
     "label": wording.label,
     "fact": wording.fact,
+    "metric": wording.metric,
 }
 
 

@@ -64,4 +64,13 @@ def label(name: str) -> str:
 
 def fact(value: object) -> str:
     """Any JSON value, such as an entry of a run's provenance."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    # A sum of floats ends in digits that are only rounding error.
+    rounded = json.loads(json.dumps(value), parse_float=lambda text: float(f"{float(text):.12g}"))
+    return json.dumps(rounded, ensure_ascii=False)
+
+
+def metric(name: str) -> str:
+    """A reported score's metric, as it follows the figure."""
+    return "cw-NPS" if name == "cw_nps" else name.removesuffix("_pct").replace("_", " ")

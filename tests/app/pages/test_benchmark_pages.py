@@ -46,6 +46,32 @@ def test_an_empty_board_invites_a_run_and_says_why_the_download_failed(client, d
     assert "read in a copy" in page.text
 
 
+def test_an_empty_board_invites_only_what_its_track_takes(client, db):
+    sealed = tracks.seal(db, track_of(db, "countingtricks"))
+    db.commit()
+    for address, invited in [
+        (TRICKS, "open weights, an API endpoint, or replies that you already have."),
+        (f"{TRICKS}?track={sealed.name}", "open weights."),
+        ("/benchmarks/countbench", "open weights or an API endpoint."),
+        ("/benchmarks/countbench?track=captions-491", "a contrastive model, such as CLIP or SigLIP."),
+    ]:
+        assert read(client, address).all(".empty")[0].texts("p")[0] == f"Be the first: submit {invited}"
+
+
+def test_reported_scores_start_with_the_best_even_for_an_error(client, things, admin):
+    for metric in ("within_one_pct", "MAE"):
+        for value in (1.5, 0.5, 2.5):
+            score = {"model": f"lab/m{value}", "protocol": "theirs", "metric": metric, "value": value}
+            score["source_url"] = "https://example.com"
+            client.post("/api/v1/benchmarks/things/reported-scores", json=score, headers=admin)
+    page = read(client, things.benchmark.path)
+    assert {tuple(table.texts("strong")) for table in page.all("table.reported")} == {
+        ("2.5% within one", "1.5% within one", "0.5% within one"),
+        ("0.5 MAE", "1.5 MAE", "2.5 MAE"),
+    }
+    assert "Theirs 3 scores, down to 0.5 MAE" in page.texts("summary")
+
+
 @pytest.mark.parametrize("dialect", ["sqlite", "postgres"])
 def test_a_board_sorts_filters_and_pages_within_evidence_levels(client, db, things, monkeypatch):
     store(db, things, "lab/b_1", right_up_to(8))
@@ -122,6 +148,7 @@ def test_the_anova_appears_with_the_second_verified_model(client, db):
 
 def test_curated_text_stays_text(client, db, things):
     text = f"{HOSTILE} [link](javascript:alert()) ![x](https://example.invalid/x.png)\n\n| a |\n|--:|\n| b |"
+    text += "\n\n# One\n## Two"
     things.benchmark.name = HOSTILE
     things.benchmark.content = {"quick_answer": text, "faq": [{"question": HOSTILE, "answer": text}]}
     db.commit()
@@ -129,7 +156,7 @@ def test_curated_text_stays_text(client, db, things):
     [answer] = page.all(".quick-answer")
     assert '<script>alert("x")</script>' in answer.text
     assert (answer.texts("strong"), answer.texts("td")) == (["bold"], ["b"])
-    assert page.texts("h1") == [HOSTILE]
+    assert (page.texts("h1"), answer.texts("h3")) == ([HOSTILE], ["One", "Two"])
     for element in page.descendants():
         assert not {"style", "onerror"} & element.attributes.keys()
         assert not element.attributes.get("href", "").startswith("javascript:")
