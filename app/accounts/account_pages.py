@@ -10,9 +10,9 @@ from app.accounts import service as accounts
 from app.accounts.api import TokenId
 from app.accounts.schemas import AccountView
 from app.accounts.tables import User
+from app.pages import run_copies
 from app.pages.rendering import render
 from app.problems import Conflict, Invalid
-from app.runs.access import visible_runs
 from app.runs.tables import Run
 from app.web.dependencies import Database, Member
 
@@ -47,7 +47,7 @@ def revoke_token_form(token_id: TokenId, db: Database, member: Member) -> Respon
 
 
 def _account_page(request: Request, db: Session, user: User, *, page: int = 1, **context: Any) -> Response:
-    own = visible_runs(user).where(Run.user_id == user.id)
+    own = run_copies.listed_once(user).where(Run.user_id == user.id)
     runs = db.scalars(own.offset((page - 1) * RUNS_PER_PAGE).limit(RUNS_PER_PAGE + 1)).all()
     response = render(
         request,

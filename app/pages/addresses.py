@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 from starlette.requests import Request
 
+from app.accounts.sign_in import page_for
 from app.runs.tables import Run
 from app.tracks.tables import Track
 from app.web.api import PREFIX
@@ -28,6 +29,11 @@ def thumbnail(track: Track, position: int) -> str:
 
 def samples(run: Run, **filters: object) -> str:
     return f"{run.path}?{urlencode(filters)}#samples"
+
+
+def sign_in(request: Request) -> str:
+    """The sign-in page, leading back to this one. The address of a sign-in step may hold a code."""
+    return "/sign-in" if request.url.path.startswith("/sign-in") else page_for(request)
 
 
 def here_with(request: Request, **changes: object) -> str:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.tables import User
 from app.models.service import BASELINES
-from app.pages import overview, samples
+from app.pages import overview, run_copies, samples
 from app.pages.rendering import render
 from app.runs import access
 from app.runs.tables import Evidence, Run
@@ -47,7 +47,7 @@ def home_page(request: Request, db: Database, viewer: Viewer) -> Response:
         baselines=baselines,
         left_out=len(rows) - len(shown),
         exhibit=_exhibit(db, viewer, levels[Evidence.VERIFIED]),
-        recent=db.scalars(access.visible_runs(viewer).limit(RECENT_RUNS)).all(),
+        recent=db.scalars(run_copies.listed_once(viewer).limit(RECENT_RUNS)).all(),
         json_url=f"{PREFIX}/overview",
     )
 

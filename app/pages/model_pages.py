@@ -13,9 +13,9 @@ from app.boards.tables import Standing
 from app.exports import markdown_text
 from app.models import service as models
 from app.models.tables import Model
+from app.pages import run_copies
 from app.pages.pager import Paged, Search
 from app.pages.rendering import moved, render
-from app.runs import access
 from app.runs.tables import Run
 from app.tracks.tables import Track
 from app.web.api import PREFIX
@@ -74,7 +74,7 @@ def model_page(
     results = db.scalars(standings.order_by(Standing.track_id, Standing.place).limit(MOST_RESULTS)).all()
     reported = select(ReportedScore).where(ReportedScore.model_id == model.id, _cited(viewer))
     reported = reported.options(joinedload(ReportedScore.benchmark))
-    history = access.visible_runs(viewer).where(Run.model_id == model.id)
+    history = run_copies.listed_once(viewer).where(Run.model_id == model.id)
     return render(
         request,
         "pages/model.html",

@@ -11,7 +11,7 @@ from app.boards import service as boards
 from app.boards.tables import Standing
 from app.curation import runs
 from app.numbench import pages as painting
-from app.pages import board, charts, commands, queue_state, samples
+from app.pages import board, charts, commands, queue_state, run_copies, samples
 from app.pages.rendering import render
 from app.runs import access
 from app.runs.api import OwnedRun, VisibleRun
@@ -46,6 +46,7 @@ def run_page(
         standing=db.scalar(select(Standing).where(Standing.run_id == run.id)) if on_view else None,
         twins=boards.twins_of(db, track, [run])[run.id] if on_view else None,
         baselines=board.baselines(db, track) if on_view and run.limit is None else [],
+        newest_copy=run_copies.newest(db, run, viewer),
         absence=tracks.absence(track),
         query=query,
         command=commands.repeat(run),

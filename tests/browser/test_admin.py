@@ -44,8 +44,10 @@ def create_benchmark(page, dataset):
     assert serious_violations(page) == []
     page.get_by_label("Slug").fill("coins")
     press(page, "Create")
+    page.locator("[name=file]").set_input_files(dataset)
+    # The browser holds the form back for its missing name, so the file stays chosen.
+    press(page, "Upload")
     page.get_by_label("Track name").fill("test")
-    page.get_by_label("Dataset", exact=True).set_input_files(dataset)
     press(page, "Upload")
     expect(page.get_by_role("status")).to_contain_text("test@1 has 4 items")
 
@@ -75,10 +77,12 @@ def test_an_admin_publishes_a_benchmark_corrects_a_label_and_a_restart_keeps_it(
         drain()
         expect_board(page, BOARD, "50.0")
 
+        sign_in_page(page, server.url, "alice")
         page.goto(run["url"])
         page.locator("a[href^='/reports/new'][href$='position=2']").first.click()
         page.get_by_label("Your count").fill("2")
         press(page, "Send the report")
+        sign_in_page(page, server.url, "ada")
         page.goto("/admin/reports/list")
         page.get_by_role("link", name="q2").click()
         page.get_by_label("Reason").fill("One is a button.")

@@ -41,7 +41,7 @@ def test_a_reader_goes_from_home_to_a_wrong_answer_and_a_comparison(url, shown):
         expect(page.locator(".board .model")).to_have_text(["lab/hasty"])
         check(page)
         page.get_by_role("link", name="42.9%").click()
-        page.get_by_role("link", name="See the wrong answers").click()
+        page.get_by_role("link", name="See 6 miscounted").click()
         expect(page.locator(".verdict").first).to_have_text("miscounted read 3, true 4")
         page.wait_for_function("() => document.querySelector('.sample img').naturalWidth > 0")
         page.get_by_label("Outcome").select_option("unread")

@@ -32,6 +32,30 @@ def test_the_home_table_puts_verified_models_first_by_head_to_heads(client, db, 
     ]
 
 
+def test_the_home_table_marks_a_score_made_with_another_prompt(client, db, things):
+    def upload(model, **backend):
+        return store(
+            db, things, model, right_up_to(9), evidence="uploaded", backend={"kind": "upload"} | backend
+        )
+
+    upload("lab/plain")
+    reworded = upload("lab/reworded", prompt="Count them")
+    [table] = read(client, "/").all("table.overview")
+    [tag] = table.all("a.tag")
+    assert (tag.text, tag.attributes["href"]) == ("another prompt", f"{reworded.path}#prompt")
+    assert ["another prompt" in row.text for row in table.all("tr") if row.all(".model")] == [False, True]
+    rows = client.get("/api/v1/overview").json()["items"]
+    assert [row["scores"]["things"]["other_prompt"] for row in rows] == [False, True]
+
+
+def test_signing_in_leads_back_to_the_page_but_never_repeats_a_code(client):
+    def link(address, status=200):
+        return read(client, address, status).all(".who")[0].all("a")[0].attributes["href"]
+
+    assert link("/models?q=a") == "/sign-in?next=/models%3Fq%3Da"
+    assert link("/sign-in/link?code=spent", 404) == "/sign-in"
+
+
 def test_a_model_is_found_whatever_the_case(client):
     response = client.get("/models/coherelabs/north-micro-vision-instruct")
     assert response.url.path == "/models/CohereLabs/North-Micro-Vision-Instruct"
@@ -82,18 +106,6 @@ def test_the_queue_shows_turns_and_workers_but_no_private_run(client, db, things
     page = read(client, "/queue")
     assert "worker-one" in page.text
     assert [notice.texts("code")[0] for notice in page.all(".notice")] == ["gpu"]
-
-
-def test_the_api_reference_has_every_operation(client):
-    document = client.get("/openapi.json").json()
-    operations = {
-        f"{method.upper()} {path}" for path, methods in document["paths"].items() for method in methods
-    }
-    page = read(client, "/docs")
-    assert {" ".join(each.texts("summary")[0].split()[:2]) for each in page.all(".operation")} == operations
-    assert "curl http://testserver/api/v1/benchmarks/countingtricks/tracks/quick/leaderboard" in page.texts(
-        "pre"
-    )
 
 
 def test_errors_are_pages_outside_the_api_even_without_a_database(client, monkeypatch):

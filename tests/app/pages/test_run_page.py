@@ -1,11 +1,15 @@
 import io
 import json
 import shlex
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 
+from app.curation import audit
 from app.pages import charts
+from app.tracks import service as tracks
+from app.tracks import versions
 from countboard.stats.breakdown import ConfusionCell
 from tests.support.html_pages import read
 from tests.support.showcase import HOSTILE, ask, knowing_endpoint, right_up_to, store, submit, track_of
@@ -62,6 +66,7 @@ def test_a_run_without_a_single_count_still_has_its_charts(client, db, things):
     assert page.texts(".figure")[0] == "0.0% 0 of 14"
     assert len(page.all("svg.chart")) == 2
     assert "None" not in page.text
+    assert page.texts("a.button")[0] == "See 14 unread"
 
 
 def test_a_detectors_boxes_are_drawn_over_the_image(client, db, things):
@@ -77,6 +82,11 @@ def test_an_inspections_attention_is_drawn_over_the_image(client, db, things):
     page = read(client, f"{run.path}?count=1")
     assert len(page.all(".overlaid")[0].all("svg.heat-map")) == 1
     assert any("diagnostics.css" in link.attributes["href"] for link in page.all("link"))
+
+
+def test_provenance_is_shown_without_rounding_error(client, db, things):
+    run = store(db, things, "lab/a", right_up_to(3), provenance={"usage": {"seconds": 0.1 + 0.2}})
+    assert '{"seconds": 0.3}' in read(client, run.path).texts(".recorded")
 
 
 def test_the_repeating_command_pins_the_weights(client, db, things):
@@ -126,6 +136,59 @@ def test_only_the_owner_cancels_resumes_and_publishes(client, db, things):
     assert f"/reports/new?run={run.id}&position=0" in [link.attributes["href"] for link in page.all("a")]
 
 
+def test_the_buttons_are_logged_when_an_admin_presses_them_on_anothers_run(client, db, things):
+    run = submit(db, model="baseline/most-common", private=True)
+    for user, actions in (("alice", ["cancel", "resume"]), ("ada", ["cancel", "resume", "publish"])):
+        form = {"csrf_token": sign_in(client, user, admin=user == "ada")}
+        for action in actions:
+            assert client.post(f"{run.path}/{action}", data=form).url.path == run.path
+    entries = db.scalars(audit.entries(run)).all()
+    assert [(entry.actor, entry.action, entry.after) for entry in reversed(entries)] == [
+        ("ada", "cancel", {"status": "cancelled", "private": True}),
+        ("ada", "retry", {"status": "queued", "private": True}),
+        ("ada", "publish", {"status": "queued", "private": False}),
+    ]
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres"])
+def test_a_rescored_run_is_listed_once_and_its_old_page_leads_to_the_newest(client, db, things):
+    first = submit(db, model="baseline/most-common")
+    drain()
+    db.refresh(first)
+    for position in (0, 1):
+        track = track_of(db, "things")
+        items = list(tracks.items_of(db, track))
+        items[position] = replace(items[position], count=3)
+        versions.supersede(db, track, items, {})
+        db.commit()
+
+    [link] = read(client, first.path).all("p.warning")[0].all("a")
+    assert link.text == "35.7% on test@3"
+    newest = link.attributes["href"]
+    assert "superseded" not in read(client, newest).text
+    sign_in(client, "alice")
+    for address in ("/", "/models/baseline/most-common", "/account"):
+        links = [each.attributes["href"] for each in read(client, address).all("table")[-1].all("a")]
+        assert [each for each in links if each.startswith("/runs/")] == [newest], address
+
+
+def test_only_admins_get_links_to_the_screens_for_what_they_see(client, db, things):
+    run = store(db, things, "lab/a", right_up_to(3))
+
+    def screens():
+        pages = (
+            read(client, path) for path in (things.benchmark.path, run.model.path, f"{run.path}?count=1")
+        )
+        links = (link.attributes["href"] for page in pages for link in page.all("a"))
+        return [link for link in links if link.startswith("/admin/")]
+
+    assert "Sign in to report the item" in read(client, run.path).text
+    sign_in(client, "alice")
+    assert screens() == []
+    sign_in(client, "ada", admin=True)
+    assert [client.get(link).status_code for link in screens()] == [200] * 4
+
+
 def test_a_failed_run_gives_its_cause_and_resumes_with_a_new_key(client, db, things, endpoint):
     endpoint.key = "right-key"
     run = submit(db, model="lab/a", backend={"base_url": endpoint.url, "api_key": "wrong-key"})
@@ -134,6 +197,7 @@ def test_a_failed_run_gives_its_cause_and_resumes_with_a_new_key(client, db, thi
     db.refresh(run)
     page = read(client, run.path)
     assert run.error.replace("`", "") in page.texts("p.error")[0]
+    assert page.texts("p.error")[0].startswith("This run failed before its first answer.")
     assert "wrong-key" not in page.text
     client.post(f"{run.path}/resume", data=form)
     drain()
