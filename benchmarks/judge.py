@@ -2,7 +2,8 @@
 
     python -m benchmarks.judge PHOTOS SPLITS
 
-Raw proposals are kept in the temporary folder, so a second run takes seconds.
+Raw proposals are kept in the temporary folder, so a second run takes seconds. Empty it after changing the
+judge's code. While you try changes, pass --fit-only, so that the test sets do not steer you.
 PHOTOS is a folder as `countboard calibrate` reads it. SPLITS is a table of `file` and `coco_split`.
 """
 
@@ -25,8 +26,9 @@ from countboard import generators
 from countboard.items import digest
 from countboard.numbench.boxes import Proposals, calibrated, decide, suppress
 from countboard.numbench.calibration import Example, calibrate, hits
+from countboard.numbench.hardships import CONDITIONS
 from countboard.numbench.judge_settings import DEFAULT_JUDGE, JudgeSettings
-from countboard.numbench.labels import read_labelled
+from countboard.numbench.labels import LabelledImage, read_labelled
 from countboard.numbench.prompts import COUNT_RANGES, count_range
 from countboard.stats.rank_ranges import mean_interval
 from countboard.tables import read_table
@@ -43,8 +45,11 @@ def judge() -> Judge:
 
 def proposals_of(image: Image.Image, categories: Sequence[str]) -> dict[str, dict[str, Proposals]]:
     """The raw proposals, kept on disk under all that they depend on."""
-    detectors = [each.model_dump(exclude={"temperature", "bias"}) for each in DEFAULT_JUDGE.detectors]
-    key = [detectors, DEFAULT_JUDGE.tile_depth, categories, hashlib.sha256(image.tobytes()).hexdigest()]
+    detectors = [
+        each.model_dump(exclude={"temperature", "bias", "weight"}) for each in DEFAULT_JUDGE.detectors
+    ]
+    pixels = hashlib.sha256(image.tobytes()).hexdigest()
+    key = [detectors, DEFAULT_JUDGE.tile_depth, DEFAULT_JUDGE.overlap, categories, pixels]
     path = CACHE / f"{digest(key)}.json"
     if not path.exists():
         CACHE.mkdir(exist_ok=True)
@@ -57,7 +62,9 @@ def proposals_of(image: Image.Image, categories: Sequence[str]) -> dict[str, dic
 
 def scenes() -> Iterator[tuple[Image.Image, str, int]]:
     """NumerosityVLM's baseline apples and people, at counts that cover NumBench's four ranges."""
-    items = [item for item in generators.generate("numerosityvlm", "quick") if item.id.startswith("baseline")]
+    # The rules for crowds were chosen on the first repeat's scenes.
+    everything = generators.generate("numerosityvlm", "full")
+    items = [item for item in everything if item.id.startswith("baseline") and item.id.endswith("r01")]
     for count, category in itertools.product(SCENE_COUNTS, ("apple", "person")):
         nearest = min((item for item in items if item.object == category), key=lambda i: abs(i.count - count))
         assert nearest.drawing is not None
@@ -71,16 +78,22 @@ class Question:
     example: Example
 
 
-def questions_by_split(photos: Path, splits: Path) -> dict[str, list[Question]]:
+def questions_of(photos: Sequence[LabelledImage], condition: str) -> list[Question]:
+    return [
+        Question(labelled.name, category, Example(labelled.boxes[category], proposals))
+        for labelled in map(CONDITIONS[condition], photos)
+        for category, proposals in proposals_of(labelled.image, list(labelled.boxes)).items()
+    ]
+
+
+def photos_by_split(folder: Path, splits: Path) -> dict[str, list[LabelledImage]]:
     split_of = {
         row.text("file"): row.text("coco_split") for row in read_table(splits, ["file", "coco_split"])
     }
-    questions: dict[str, list[Question]] = {"train2017": [], "val2017": []}
-    for labelled in read_labelled(photos):
-        for category, proposals in proposals_of(labelled.image, list(labelled.boxes)).items():
-            example = Example(labelled.boxes[category], proposals)
-            questions[split_of[labelled.name]].append(Question(labelled.name, category, example))
-    return questions
+    photos: dict[str, list[LabelledImage]] = {"train2017": [], "val2017": []}
+    for labelled in read_labelled(folder):
+        photos[split_of[labelled.name]].append(labelled)
+    return photos
 
 
 def fit_judges(train: Sequence[Question]) -> dict[str, JudgeSettings]:
@@ -150,17 +163,23 @@ def main() -> None:
     )
     parser.add_argument("photos", type=Path)
     parser.add_argument("splits", type=Path)
+    parser.add_argument("--fit-only", action="store_true")
     arguments = parser.parse_args()
 
-    questions = questions_by_split(arguments.photos, arguments.splits)
-    train = questions["train2017"]
-    judges = fit_judges(train)
+    photos = photos_by_split(arguments.photos, arguments.splits)
+    train = {condition: questions_of(photos["train2017"], condition) for condition in CONDITIONS}
+    judges = fit_judges([*itertools.chain(*train.values())])
     print(judges["ensemble"].model_dump_json(indent=2))
     print("These are the shipped settings:", judges["ensemble"] == DEFAULT_JUDGE)
-    ((guess, _),) = Counter(len(each.example.truth) for each in train).most_common(1)
-    for split, of_split in questions.items():
-        report_photos(split, of_split, judges, guess)
-    report_categories([*train, *questions["val2017"]], judges)
+    ((guess, _),) = Counter(len(each.example.truth) for each in train["as taken"]).most_common(1)
+    for condition, questions in train.items():
+        report_photos(f"train2017, {condition}", questions, judges, guess)
+    if arguments.fit_only:
+        return
+    test = {condition: questions_of(photos["val2017"], condition) for condition in CONDITIONS}
+    for condition, questions in test.items():
+        report_photos(f"val2017, {condition}", questions, judges, guess)
+    report_categories([*train["as taken"], *test["as taken"]], judges)
     report_scenes(judges)
 
 

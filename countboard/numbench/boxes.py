@@ -1,6 +1,6 @@
 """From the detectors' raw proposals to one count: suppression, calibration and fusion."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,32 +51,38 @@ def decide(proposals: Mapping[str, Proposals], settings: JudgeSettings) -> Count
 
 
 def fuse(proposals: Mapping[str, Proposals], settings: JudgeSettings) -> Proposals:
-    """One box for each object that any detector proposes, most confident first.
+    """One box for each object that any detector proposes, most confident first."""
+    voters = [detector for detector in settings.detectors if detector.model in proposals]
+    boxes, votes = poll(
+        [calibrated(suppress(proposals[each.model], settings.overlap), each) for each in voters],
+        settings.fusion_overlap,
+    )
+    weights = np.array([each.weight for each in voters])
+    confidences = votes @ weights / weights.sum() if settings.fusion == "mean" else votes.max(axis=1)
+    fused = np.column_stack([boxes, confidences])
+    return fused[_best_first(fused)]
 
-    The most confident box that is left stands for an object, and takes the boxes that overlap it. Each
-    detector's vote is the best of its boxes among them, or zero.
+
+def poll(voters: Sequence[Proposals], overlap: float) -> tuple[Floats, Floats]:
+    """A box for each object, and a row of its scores with a column for each voter.
+
+    The best box that is left stands for an object, and takes the other voters' boxes that overlap it.
+    A voter's score is the best of its boxes among them, or zero.
     """
-    voters = [
-        calibrated(suppress(proposals[detector.model], settings.overlap), detector)
-        for detector in settings.detectors
-        if detector.model in proposals
-    ]
     rows = np.concatenate(voters)
     owners = np.repeat(np.arange(len(voters)), [len(boxes) for boxes in voters])
     left = np.ones(len(rows), dtype=bool)
-    fused = []
+    leaders = []
+    votes = np.zeros((len(rows), len(voters)))
     for leader in _best_first(rows):
         if not left[leader]:
             continue
-        overlapping = overlaps(rows[leader], rows) > settings.fusion_overlap
-        members = left & overlapping & (owners != owners[leader])
+        members = left & (overlaps(rows[leader], rows) > overlap) & (owners != owners[leader])
         members[leader] = True
         left &= ~members
-        votes = np.zeros(len(voters))
-        np.maximum.at(votes, owners[members], rows[members, 4])
-        fused.append([*rows[leader, :4], votes.mean() if settings.fusion == "mean" else votes.max()])
-    result = np.array(fused).reshape(-1, 5)
-    return result[_best_first(result)]
+        np.maximum.at(votes[leader], owners[members], rows[members, 4])
+        leaders.append(leader)
+    return rows[leaders, :4], votes[leaders]
 
 
 def suppress(proposals: Proposals, overlap: float) -> Proposals:

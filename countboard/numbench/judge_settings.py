@@ -19,9 +19,10 @@ class DetectorSettings(_Frozen):
     commit: str = Field(pattern=r"^[0-9a-f]{40}$")
     temperature: float = Field(1.0, ge=0.01, le=100)
     bias: float = Field(0.0, ge=-100, le=100)
+    weight: float = Field(1.0, ge=0.01, le=100, description="Its say in the mean of the confidences.")
     floor: float = Field(0.02, gt=0, lt=1, description="Proposals with a lower raw score are dropped.")
     busy_score: float = Field(0.1, gt=0, lt=1, description="The raw score at which a proposal is in use.")
-    busy_limit: int = Field(144, ge=1, description="With this many proposals in use, the image is tiled.")
+    busy_limit: int = Field(144, ge=1, description="This many proposals in use make a crowd.")
     tile_pixels: int | None = Field(None, ge=64, le=2048, description="DETR's shorter side for a tile.")
 
 
@@ -33,7 +34,7 @@ class JudgeSettings(_Frozen):
     fusion_overlap: float = Field(0.5, gt=0, le=1, description="The same for boxes of different detectors.")
     fusion: Literal["mean", "max"] = Field("mean", description="How the detectors' confidences combine.")
     threshold: float = Field(0.5, gt=0, lt=1, description="The least confidence of a counted box.")
-    tile_depth: int = Field(2, ge=0, le=3, description="How many times a crowded image may be quartered.")
+    tile_depth: int = Field(2, ge=0, le=3, description="Levels of tiles. Only a crowd goes below the first.")
     unknown_category: Literal["fail", "abstain"] = Field(
         "fail", description="What a closed-vocabulary detector does about a category that it cannot name."
     )
@@ -59,20 +60,21 @@ DEFAULT_JUDGE = JudgeSettings(
         DetectorSettings(
             model="google/owlvit-base-patch32",
             commit="cbc355fb364588351c5d51c7f74465e8e7ec6f72",
-            temperature=0.429,
-            bias=3.493,
+            temperature=0.476,
+            bias=3.423,
         ),
         DetectorSettings(
             model="facebook/detr-resnet-50",
             commit="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
-            temperature=0.787,
-            bias=-1.756,
+            temperature=1.219,
+            bias=-1.005,
+            weight=2,
             # DETR starts to miss objects long before all of its 100 proposals are in use.
             busy_score=0.5,
             busy_limit=25,
             tile_pixels=480,
         ),
     ),
-    threshold=0.43,
+    threshold=0.42,
 )
 """Fitted by `benchmarks/judge.py`; docs/numbench.md gives the method and the accuracy."""

@@ -15,6 +15,7 @@ from app.settings import settings
 from countboard import images
 from countboard.errors import FileProblem
 from countboard.numbench.calibration import Example, calibrate
+from countboard.numbench.hardships import CONDITIONS
 from countboard.numbench.judge_settings import JudgeSettings
 from countboard.numbench.labels import read_labelled
 from worker.backends.base import RunFailure
@@ -40,7 +41,8 @@ def _answer(request: dict[str, Any], folder: Path) -> str:
     judge.check(request["categories"])
     examples = [
         Example(labelled.boxes[category], proposals)
-        for labelled in read_labelled(Path(request["labelled"]))
+        for photo in read_labelled(Path(request["labelled"]))
+        for labelled in (condition(photo) for condition in CONDITIONS.values())
         for category, proposals in judge.propose(labelled.image, list(labelled.boxes)).items()
     ]
     return calibrate(examples, judge.settings).model_dump_json(indent=2)

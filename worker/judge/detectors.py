@@ -21,7 +21,7 @@ _KEEP_OVERLAPS = 1.0
 """The judge suppresses overlaps itself, after it has joined the tiles."""
 _LONGEST_SIDE_RATIO = 5 / 3
 _FAINT = 0.2
-"""A proposal with this share of the busy score is half in use."""
+"""For its own category, a proposal is in use from this share of the busy score."""
 
 
 def load(settings: DetectorSettings, hub_token: str | None) -> Proposer:
@@ -92,7 +92,7 @@ class Detr:
             boxes = select_boxes(corners(outputs), logits, self._settings.floor, _KEEP_OVERLAPS)
             # On a very crowded image DETR's scores all sink, so many faint proposals are a sign as well.
             faint = sum(box.score >= self._settings.busy_score * _FAINT for box in boxes)
-            sightings[category] = Sighting(_rows(boxes), max(busy, faint // 2))
+            sightings[category] = Sighting(_rows(boxes), max(busy, faint))
         return sightings
 
 

@@ -52,9 +52,7 @@ class Judge:
         for each in self.settings.detectors:
             detector = self._detectors[each.model]
             if known := [category for category in found if detector.knows(category)]:
-                proposed = tiling.propose(
-                    detector, image, known, busy_limit=each.busy_limit, depth=self.settings.tile_depth
-                )
+                proposed = tiling.propose(detector, image, known, each, self.settings)
                 for category, proposals in proposed.items():
                     found[category][each.model] = proposals
         return found

@@ -1,7 +1,7 @@
-"""Look at a crowded image in parts, so that a detector's cap on proposals does not cap the count."""
+"""Look at an image in parts too, so that small objects are seen and a cap on proposals caps no count."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from countboard.numbench.boxes import Floats, Proposals
+from countboard.numbench.boxes import Floats, Proposals, poll, suppress
+from countboard.numbench.judge_settings import DetectorSettings, JudgeSettings
 
 _TILE = 0.6
 """Of the image's side. Neighbours share a fifth of it, so a smaller object is whole in some tile."""
@@ -37,28 +38,45 @@ def propose(
     detector: Proposer,
     image: Image.Image,
     categories: Sequence[str],
-    *,
-    busy_limit: int,
-    depth: int,
-    tile: bool = False,
+    settings: DetectorSettings,
+    judge: JudgeSettings,
 ) -> dict[str, Proposals]:
-    """Each category's raw proposals. An object that two tiles share is in them twice."""
-    sightings = detector.look(image, categories, tile=tile)
-    found = {category: sighting.proposals for category, sighting in sightings.items()}
-    crowded = [category for category, sighting in sightings.items() if sighting.busy >= busy_limit]
-    if not crowded or depth == 0 or min(image.size) < _SMALLEST_SIDE:
+    """Each category's raw proposals, scored by the mean of a look at the whole image and a look in tiles."""
+    whole = detector.look(image, categories, tile=False)
+    found = {}
+    for category, pieces in _in_tiles(detector, image, whole, settings.busy_limit, judge.tile_depth).items():
+        close = suppress(pieces, judge.overlap)
+        # A crowd can sink all the scores of the whole look, and then only the tiles show that it is one.
+        busy = max(whole[category].busy, (close[:, 4] >= settings.busy_score).sum())
+        if busy >= settings.busy_limit:
+            found[category] = close
+        else:
+            boxes, votes = poll([suppress(whole[category].proposals, judge.overlap), close], judge.overlap)
+            found[category] = np.column_stack([boxes, votes.mean(axis=1)])
+    return found
+
+
+def _in_tiles(
+    detector: Proposer, image: Image.Image, whole: Mapping[str, Sighting], busy_limit: int, depth: int
+) -> dict[str, Proposals]:
+    """What the tiles hold, and what `whole` saw that no tile holds. An object in two tiles is there twice."""
+    found = {category: sighting.proposals for category, sighting in whole.items()}
+    if not found or depth == 0 or min(image.size) < _SMALLEST_SIDE:
         return found
 
     size = np.array(image.size * 2)
     windows = [np.rint(window * size) / size for window in _windows()]
-    for category in crowded:
+    for category, proposals in found.items():
         # The wider margin leaves no gap between what the whole image keeps and what the tiles keep.
-        fits = [_clear_of_cuts(found[category], window, 3 * _EDGE) for window in windows]
-        found[category] = found[category][~np.any(fits, axis=0)]
+        fits = [_clear_of_cuts(proposals, window, 3 * _EDGE) for window in windows]
+        found[category] = proposals[~np.any(fits, axis=0)]
     for window in windows:
         part = image.crop(tuple(np.rint(window * size).tolist()))
-        in_part = propose(detector, part, crowded, busy_limit=busy_limit, depth=depth - 1, tile=True)
-        for category, proposals in in_part.items():
+        sightings = detector.look(part, list(whole), tile=True)
+        crowded = {category: seen for category, seen in sightings.items() if seen.busy >= busy_limit}
+        closer = _in_tiles(detector, part, crowded, busy_limit, depth - 1)
+        for category, sighting in sightings.items():
+            proposals = closer.get(category, sighting.proposals)
             boxes = np.tile(window[:2], 2) + proposals[:, :4] * np.tile(window[2:] - window[:2], 2)
             placed = np.column_stack([boxes, proposals[:, 4]])
             found[category] = np.concatenate([found[category], placed[_clear_of_cuts(placed, window, _EDGE)]])

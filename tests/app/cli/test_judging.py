@@ -1,12 +1,14 @@
 import json
 import sys
 
+import numpy as np
 import pytest
+from scipy import ndimage
 
 from app.cli import main
 from countboard import generators
 from countboard.numbench.judge_settings import DEFAULT_JUDGE
-from tests.support.files import png, saved
+from tests.support.files import jsonl, png, saved
 from tests.support.needs import need_hub_model
 from tests.support.sites import configured
 
@@ -37,6 +39,27 @@ def test_judge_prints_the_count_and_a_box_on_each_object(run):
     for found in printed["boxes"]:
         left, top, right, bottom = (round(edge * len(mask)) for edge in found["box"])
         assert mask[top:bottom, left:right].sum() == pytest.approx(mask.sum() / 3, rel=0.1)
+
+
+def test_calibrate_prints_settings_that_judge_takes(run, tmp_path):
+    owl = DEFAULT_JUDGE.detectors[0]
+    need_hub_model(owl.model)
+    items = generators.generate("numerosityvlm", "quick")
+    drawing = next(item.drawing for item in items if item.id == "baseline-apple-n9-r00")
+    generators.draw(drawing).save("apples.png")
+    patches = ndimage.find_objects(ndimage.label(generators.object_mask(drawing), np.ones((3, 3)))[0])
+    boxes = [[x.start, y.start, x.stop - x.start, y.stop - y.start] for y, x in patches]
+    saved(
+        tmp_path / "metadata.jsonl",
+        jsonl([{"file_name": "apples.png", "object": "apple", "boxes_xywh": boxes}]),
+    )
+    start = {"detectors": [{"model": owl.model, "commit": owl.commit, "floor": 0.005}], "tile_depth": 0}
+    saved(tmp_path / "start.json", json.dumps(start))
+    fitted = saved(tmp_path / "judge.json", run("calibrate", ".", "--settings", "start.json"))
+    assert json.loads(fitted.read_text())["detectors"][0]["bias"] > 0
+    assert run("judge", "apples.png", "--object", "apple", "--settings", "judge.json").startswith(
+        "apple: 9\n"
+    )
 
 
 def test_bad_input_is_explained_before_any_detector_loads(run, tmp_path):

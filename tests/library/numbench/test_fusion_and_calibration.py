@@ -6,8 +6,9 @@ from pydantic import ValidationError
 from countboard.errors import FileProblem
 from countboard.numbench.boxes import decide, logit, sigmoid, suppress
 from countboard.numbench.calibration import Example, calibrate, fit_temperature, hits
+from countboard.numbench.hardships import CONDITIONS
 from countboard.numbench.judge_settings import DEFAULT_JUDGE, JudgeSettings
-from countboard.numbench.labels import read_labelled
+from countboard.numbench.labels import LabelledImage, read_labelled
 from tests.support.files import encoded, folder, jsonl
 
 LEFT, NEARLY_LEFT, RIGHT = (0, 0, 0.4, 0.4), (0.02, 0, 0.4, 0.4), (0.6, 0, 1, 0.4)
@@ -39,6 +40,14 @@ def test_an_object_that_two_detectors_see_counts_once(changes, boxes):
     counted = decide(proposals, judge("a/a", "b/b", **changes))
     assert [(each.box, each.score) for each in counted.boxes] == boxes
     assert (counted.count, counted.abstained) == (len(boxes), ())
+
+
+def test_a_detectors_say_follows_its_weight():
+    pinned = {"commit": "0" * 40}
+    settings = JudgeSettings(detectors=[pinned | {"model": "a/a"}, pinned | {"model": "b/b", "weight": 3}])
+    proposals = {"a/a": rows((LEFT, 0.9)), "b/b": rows((NEARLY_LEFT, 0.5), (RIGHT, 0.8))}
+    assert [each.score for each in decide(proposals, settings).boxes] == [0.6, 0.6]
+    assert [each.score for each in decide({"a/a": proposals["a/a"]}, settings).boxes] == [0.9]
 
 
 def test_a_detector_that_abstains_is_named_and_one_that_sees_nothing_votes_zero():
@@ -98,6 +107,18 @@ def test_labelled_boxes_become_fractions_of_their_image(tmp_path):
         "cat": [[0.1, 0.25, 0.5, 0.75]],
         "dog": [],
     }
+
+
+@pytest.mark.parametrize("condition", CONDITIONS)
+def test_a_harder_copy_keeps_its_boxes_on_their_objects(condition):
+    image = Image.new("RGB", (300, 200))
+    image.paste("white", (30, 100, 60, 130))
+    photo = LabelledImage("a.png", image, {"cat": np.array([[0.1, 0.5, 0.2, 0.65]])})
+    copy = CONDITIONS[condition](photo)
+    bright = copy.image.convert("L").point(lambda level: 255 * (level > 100))
+    assert bright.getbbox() == pytest.approx(copy.boxes["cat"][0] * (image.size * 2), abs=1)
+    assert (copy.image == image) == (condition == "as taken")
+    assert copy.image == CONDITIONS[condition](photo).image
 
 
 @pytest.mark.parametrize(

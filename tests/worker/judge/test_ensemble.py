@@ -2,11 +2,9 @@ import pytest
 from PIL import Image
 
 from countboard import generators
-from countboard.numbench.boxes import decide
 from countboard.numbench.categories import DEFAULT_CATEGORIES
-from countboard.numbench.judge_settings import DEFAULT_JUDGE
+from countboard.numbench.judge_settings import DEFAULT_JUDGE, JudgeSettings
 from tests.support.circles import draw_circles
-from tests.support.fake_hub import FakeHub
 from tests.support.needs import need_hub_model, need_torch
 from worker.backends.base import RunFailure
 
@@ -27,28 +25,46 @@ def judge():
     return Judge(DEFAULT_JUDGE)
 
 
-def test_detr_looks_at_a_crowd_in_tiles_and_counts_each_person_once(judge):
-    proposals = judge.propose(people(30), ["person", "giraffe"])
-    assert [decide(found, DEFAULT_JUDGE).count for found in proposals.values()] == [30, 0]
-    # Tiles overlap, so only they give one object several sure proposals.
-    assert (proposals["person"][DETR.model][:, 4] > 0.9).sum() > 30
+def test_a_crowd_is_counted_once_across_the_tiles(judge):
+    counted = judge.count(people(30), ["person", "giraffe"])
+    assert [found.count for found in counted.values()] == [30, 0]
 
 
 def test_a_category_that_detr_cannot_name_fails_unless_it_may_abstain(judge, monkeypatch):
     judge.check(category.name for category in DEFAULT_CATEGORIES)
     with pytest.raises(RunFailure, match="detr-resnet-50 has no class 'circle'"):
         judge.count(Image.new("RGB", (8, 8)), ["circle"])
-    monkeypatch.setattr(judge, "settings", DEFAULT_JUDGE.model_copy(update={"unknown_category": "abstain"}))
+    monkeypatch.setattr(
+        judge, "settings", DEFAULT_JUDGE.model_copy(update={"unknown_category": "abstain", "tile_depth": 0})
+    )
     assert judge.count(draw_circles(2), ["circle"])["circle"].abstained == (DETR.model,)
 
 
-def test_a_missing_detector_fails_with_its_name(monkeypatch, tmp_path):
+@pytest.fixture
+def own_hub(hub, monkeypatch, tmp_path):
     need_torch()
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+    return hub
+
+
+def test_a_missing_detector_fails_with_its_name(own_hub):
     from worker.judge.ensemble import Judge
 
-    with FakeHub() as hub:
-        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-        with pytest.raises(RunFailure, match=f"without its detector {OWL.model} at cbc355f") as failure:
-            Judge(DEFAULT_JUDGE)
+    with pytest.raises(RunFailure, match=f"without its detector {OWL.model} at cbc355f") as failure:
+        Judge(DEFAULT_JUDGE)
     assert failure.value.ours
+
+
+def test_owlv2_and_grounding_dino_can_be_configured(own_hub, tmp_path):
+    from tests.support import tiny_encoders
+    from worker.judge.ensemble import Judge
+
+    tiny_encoders.save_owlv2(tmp_path / "owl")
+    tiny_encoders.save_grounding_dino(tmp_path / "dino")
+    commits = {f"acme/{name}": own_hub.add_model(f"acme/{name}", tmp_path / name) for name in ("owl", "dino")}
+    detectors = [{"model": model, "commit": commit} for model, commit in commits.items()]
+    judge = Judge(JudgeSettings(detectors=detectors, tile_depth=1))
+    proposals = judge.propose(draw_circles(2), ["circle"])["circle"]
+    assert judge.provenance()["detectors"] == commits
+    assert proposals.keys() == commits.keys()
+    assert all(len(rows) and rows.min() >= 0 and rows.max() <= 1 for rows in proposals.values())

@@ -5,7 +5,8 @@ import pytest
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from countboard.numbench.boxes import overlaps, suppress
+from countboard.numbench.boxes import overlaps
+from countboard.numbench.judge_settings import DetectorSettings, JudgeSettings
 from worker.judge.tiling import Sighting, propose
 
 CAP = 30
@@ -22,6 +23,20 @@ class CappedDetector:
         boxes = [(x.start, y.start, x.stop, y.stop, 1) for y, x in patches[:CAP]]
         rows = np.array(boxes).reshape(-1, 5) / (*image.size, *image.size, 1)
         return {category: Sighting(rows, len(rows)) for category in categories}
+
+
+class ShortSighted(CappedDetector):
+    """Sees nothing but in a tile."""
+
+    def look(self, image, categories, *, tile):
+        return super().look(image if tile else Image.new("L", image.size), categories, tile=tile)
+
+
+def proposed(detector, image, depth=2):
+    settings = DetectorSettings(model="a/a", commit="0" * 40, busy_limit=25)
+    return propose(detector, image, ["ink"], settings, JudgeSettings(detectors=[settings], tile_depth=depth))[
+        "ink"
+    ]
 
 
 def scene(count, size, side, large=False):
@@ -41,6 +56,7 @@ def scene(count, size, side, large=False):
 @pytest.mark.parametrize(
     ("count", "size", "side", "large"),
     [
+        (8, (700, 700), 30, True),
         (30, (700, 700), 30, False),
         (100, (701, 503), 22, False),
         (150, (700, 700), 12, False),
@@ -49,13 +65,18 @@ def scene(count, size, side, large=False):
 )
 def test_a_cap_on_proposals_does_not_cap_the_count(count, size, side, large):
     image, truth = scene(count, size, side, large)
-    boxes = suppress(propose(CappedDetector(), image, ["ink"], busy_limit=25, depth=2)["ink"], 0.5)
-    assert len(boxes) == len(truth)
+    boxes = proposed(CappedDetector(), image)
+    assert boxes[:, 4].tolist() == [1] * len(truth)
     assert min(overlaps(box, boxes).max() for box in truth) > 0.99
 
 
-def test_only_a_crowded_image_is_tiled_and_no_deeper_than_allowed():
-    for count, depth, passes in [(24, 2, 1), (150, 0, 1), (150, 1, 5)]:
+def test_only_a_crowded_tile_is_tiled_again_and_no_deeper_than_allowed():
+    for count, depth, passes in [(24, 2, 5), (150, 0, 1), (150, 1, 5), (150, 2, 21)]:
         detector = CappedDetector()
-        propose(detector, scene(count, (700, 700), 12)[0], ["ink"], busy_limit=25, depth=depth)
+        proposed(detector, scene(count, (700, 700), 12)[0], depth)
         assert detector.passes == passes
+
+
+@pytest.mark.parametrize(("count", "score"), [(24, 0.5), (25, 1), (100, 1)])
+def test_the_whole_look_has_half_the_say_unless_the_tiles_find_a_crowd(count, score):
+    assert proposed(ShortSighted(), scene(count, (700, 700), 12)[0])[:, 4].tolist() == [score] * count
