@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.benchmarks.content import Content
-from app.benchmarks.tables import Benchmark, ReportedScore
+from app.benchmarks.tables import Benchmark
 from app.boards import service as boards
 from app.boards.tables import Standing
 from app.exports import eligibility, top_scores
@@ -105,8 +104,7 @@ def _cells(row: Standing, base_url: str) -> Sequence[str]:
 
 
 def _reported(db: Session, benchmark: Benchmark) -> str:
-    scores = select(ReportedScore).where(ReportedScore.benchmark_id == benchmark.id)
-    ordered = scores.order_by(ReportedScore.protocol, ReportedScore.value.desc(), ReportedScore.id)
+    scores = top_scores.reported_best_first(db, benchmark)
     rows = [
         (
             escape(score.protocol),
@@ -115,7 +113,7 @@ def _reported(db: Session, benchmark: Benchmark) -> str:
             escape(score.date),
             link("source", score.source_url) + (" (read in a copy)" if score.read_in == "copy" else ""),
         )
-        for score in db.scalars(ordered)
+        for score in sorted(scores, key=lambda score: (score.protocol, score.metric))
     ]
     caution = "These are cited, not verified. Scores of different protocols are not comparable."
     return f"{caution}\n\n{_table(('Protocol', 'Model', 'Score', 'Date', 'Source'), rows)}" if rows else ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, contains_eager
 
 from app.benchmarks.content import Content
 from app.benchmarks.tables import Benchmark, ReportedScore
@@ -11,12 +11,11 @@ from app.boards.tables import Standing
 from app.exports.markdown_text import escape, link
 from app.models.service import BASELINES
 from app.models.tables import Model
+from app.pages import wording
 from app.runs.tables import Evidence, Run
 from app.tracks.tables import Track
 
 PLACEHOLDER = "{top_scores}"
-
-_METRICS = {"accuracy_pct": "{:g}% accuracy", "cw_nps": "{:g} cw-NPS"}
 
 
 def content_of(db: Session, benchmark: Benchmark, base_url: str = "") -> Content:
@@ -34,9 +33,8 @@ def content_of(db: Session, benchmark: Benchmark, base_url: str = "") -> Content
 
 def sentences(db: Session, benchmark: Benchmark, base_url: str = "") -> str:
     """Markdown on the best verified run and the best reported score. Unverified rows never count."""
-    reported = select(ReportedScore).where(ReportedScore.benchmark_id == benchmark.id)
     best_of_metric: dict[str, ReportedScore] = {}
-    for score in db.scalars(reported.order_by(ReportedScore.value.desc(), ReportedScore.id)):
+    for score in reported_best_first(db, benchmark):
         best_of_metric.setdefault(score.metric, score)
     written = [_reported(score) for score in best_of_metric.values()]
     if benchmark.default_track:
@@ -49,18 +47,27 @@ def leaders(db: Session, benchmark: Benchmark) -> Sequence[Standing]:
     default = select(Track.id).where(
         Track.benchmark_id == benchmark.id, Track.name == benchmark.default_track, ~Track.superseded
     )
-    models = (Run.evidence == Evidence.VERIFIED, ~Run.model.has(Model.key.in_(BASELINES)))
+    baselines = select(Model.id).where(Model.key.in_(BASELINES))
+    # PostgreSQL takes 20 ms to plan this with more joins, so the run is joined once and the rest not at all.
     rows = (
-        select(Standing).join(Run, Run.id == Standing.run_id).where(Standing.track_id.in_(default), *models)
+        select(Standing)
+        .join(Standing.run)
+        .options(contains_eager(Standing.run))
+        .where(Standing.track_id == default.scalar_subquery())
+        .where(Run.evidence == Evidence.VERIFIED, Run.model_id.not_in(baselines))
     )
     return db.scalars(rows.order_by(Standing.place).limit(2)).all()
 
 
+def reported_best_first(db: Session, benchmark: Benchmark) -> list[ReportedScore]:
+    scores = db.scalars(select(ReportedScore).where(ReportedScore.benchmark_id == benchmark.id))
+    return sorted(scores, key=lambda score: (-score.merit, score.id))
+
+
 def reported_value(score: ReportedScore) -> str:
     """Such as `72.5% accuracy`, as Markdown."""
-    if score.metric in _METRICS:
-        return _METRICS[score.metric].format(score.value)
-    return f"{score.value:g} {escape(score.metric)}"
+    unit = "%" if score.metric.endswith("_pct") else ""
+    return f"{score.value:g}{unit} {escape(wording.metric(score.metric))}"
 
 
 def _verified(track: str, rows: Sequence[Standing], base_url: str) -> str:
@@ -78,7 +85,8 @@ def _verified(track: str, rows: Sequence[Standing], base_url: str) -> str:
 
 def _reported(score: ReportedScore) -> str:
     variant = f" ({escape(score.variant)})" if score.variant else ""
+    best = "lowest reported error" if score.lower_is_better else "highest reported score"
     return (
-        f"The highest reported score, which we have not verified, is {reported_value(score)} for "
+        f"The {best}, which we have not verified, is {reported_value(score)} for "
         f"{escape(score.model.name)}{variant}, under this protocol: {escape(score.protocol).rstrip('.')}."
     )

@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.benchmarks import service as benchmarks
@@ -72,8 +71,7 @@ def benchmark_page(
 
 def _by_protocol(db: Session, benchmark: Benchmark) -> list[list[ReportedScore]]:
     """Groups of comparable scores, the most recent group first, each from its best score down."""
-    scores = select(ReportedScore).where(ReportedScore.benchmark_id == benchmark.id)
     groups = defaultdict(list)
-    for score in sorted(db.scalars(scores), key=lambda score: (-score.merit, score.id)):
+    for score in top_scores.reported_best_first(db, benchmark):
         groups[score.protocol, score.metric].append(score)
     return sorted(groups.values(), key=lambda group: max(score.date for score in group), reverse=True)

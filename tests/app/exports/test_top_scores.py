@@ -60,6 +60,15 @@ def test_a_reported_score_is_named_as_reported_in_its_own_metric(db, things):
     assert "acme/lower" not in written
 
 
+def test_the_best_reported_error_is_the_lowest(client, db, things):
+    for value, metric in [(2.5, "mae"), (0.4, "mae"), (90, "within_one_pct")]:
+        report(db, things.benchmark, value, metric=metric)
+    written = plain(top_scores.sentences(db, things.benchmark))
+    assert "The lowest reported error, which we have not verified, is 0.4 mae" in written
+    assert "is 90% within one" in written
+    assert re.findall(r"\| (\S+) mae", client.get("/api/v1/benchmarks/things/page.md").text) == ["0.4", "2.5"]
+
+
 def test_a_page_with_no_track_and_no_score_says_so(db, things):
     things.benchmark.default_track = None
     assert top_scores.sentences(db, things.benchmark) == "No scores are recorded here yet."
