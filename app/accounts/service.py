@@ -22,8 +22,7 @@ SUSPENDED = "This account is suspended. Ask an admin of this site to restore it.
 _GITHUB_NAME = re.compile(r".*@github(\.\d+)?", re.IGNORECASE)
 
 
-def ensure_user(db: Session, name: str, *, admin: bool = False) -> User:
-    """Find or make a user. `admin` promotes, and its absence never demotes."""
+def ensure_user(db: Session, name: str) -> User:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._@+-]{0,99}", name):
         raise Invalid("A user name is up to 100 letters, digits and . _ @ + -", field="user")
     if not _GITHUB_NAME.fullmatch(name):
@@ -31,7 +30,6 @@ def ensure_user(db: Session, name: str, *, admin: bool = False) -> User:
     user = db.scalar(select(User).where(User.name == name))
     if user is None:
         raise NotFound(f"'{name}' has not signed in with GitHub yet, which makes the account.", field="user")
-    user.admin = user.admin or admin
     db.commit()
     return user
 

@@ -3,6 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.accounts.service import OPERATOR, ensure_user
 from app.accounts.tables import User
 from app.curation import audit
 from app.curation.changes import UserChange
@@ -31,3 +32,9 @@ def edit(db: Session, admin: User, user: User, change: UserChange) -> User:
     audit.change(db, admin, user, fields)
     db.commit()
     return user
+
+
+def enrol(db: Session, name: str, *, admin: bool = False) -> User:
+    """Find or make a user for the operator. `admin` promotes, and its absence never demotes."""
+    user = ensure_user(db, name)
+    return edit(db, OPERATOR, user, UserChange(admin=True)) if admin else user

@@ -2,12 +2,12 @@
 
 from app import database
 from app.accounts import cookies, csrf, sessions
-from app.accounts.service import ensure_user
+from tests.support.sites import make_user
 
 
 def _session_secret(name, admin):
     with database.session() as db:
-        return sessions.start(db, ensure_user(db, name, admin=admin))
+        return sessions.start(db, make_user(db, name, admin=admin))
 
 
 def sign_in(client, name, *, admin=False):

@@ -62,8 +62,16 @@ def small_catalogue():
 def bearer(name, *, admin=False):
     """Headers that sign a request as this user."""
     with database.session() as db:
-        token = accounts.create_token(db, accounts.ensure_user(db, name, admin=admin))
+        token = accounts.create_token(db, make_user(db, name, admin=admin))
     return {"Authorization": f"Bearer {token}"}
+
+
+def make_user(db, name, *, admin=False):
+    """Unlike the commands, this leaves the audit log empty."""
+    user = accounts.ensure_user(db, name)
+    user.admin = user.admin or admin
+    db.commit()
+    return user
 
 
 def drain():

@@ -2,6 +2,7 @@ import httpx
 import pytest
 
 from app.accounts.service import ensure_user
+from app.curation.users import enrol
 from app.problems import NotFound
 from tests.support.fake_github import FakeGitHub
 
@@ -52,16 +53,16 @@ def test_a_github_login_never_gets_the_local_account_of_that_name(client, db, gi
     github.user = {"id": 9, "login": "admin"}
     if not local_comes_first:
         signed_in_account(client)
-    ensure_user(db, "admin", admin=True)
+    enrol(db, "admin", admin=True)
     account = signed_in_account(client)
     assert (account["name"], account["admin"]) == ("admin@github", False)
 
 
 def test_the_operator_promotes_a_github_user_who_has_signed_in(client, db, github):
     with pytest.raises(NotFound, match="has not signed in with GitHub yet"):
-        ensure_user(db, "octocat@github", admin=True)
+        enrol(db, "octocat@github", admin=True)
     assert signed_in_account(client)["admin"] is False
-    ensure_user(db, "octocat@github", admin=True)
+    enrol(db, "octocat@github", admin=True)
     assert signed_in_account(client)["admin"] is True
 
 

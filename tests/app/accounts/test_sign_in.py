@@ -38,6 +38,8 @@ def test_the_login_command_prints_a_link_that_signs_an_admin_in(site, client, mo
     assert "Sign in as ada" in client.get(link).text
     client.post("/sign-in/link", data={"code": link.partition("code=")[2]})
     assert client.get("/api/v1/account").json()["admin"] is True
+    (entry,) = client.get("/api/v1/audit-log").json()["items"]
+    assert (entry["actor"], entry["subject"], entry["after"]) == ("operator", "ada", {"admin": True})
 
 
 @both_databases

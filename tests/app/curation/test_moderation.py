@@ -3,12 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app import database
-from app.accounts.service import OPERATOR, ensure_user
+from app.accounts.service import OPERATOR
 from app.curation import users
 from app.curation.changes import UserChange
 from app.problems import Conflict
 from app.queue import broker
-from tests.support.sites import drain
+from tests.support.sites import drain, make_user
 
 sqlite_only = pytest.mark.parametrize("dialect", ["sqlite"])
 
@@ -94,7 +94,7 @@ def test_the_last_admin_cannot_lock_everyone_out(curator, user):
 
 
 def test_admins_who_step_down_at_once_leave_one(db):
-    names = [ensure_user(db, f"admin{number}", admin=True).name for number in range(4)]
+    names = [make_user(db, f"admin{number}", admin=True).name for number in range(4)]
 
     def steps_down(name):
         with database.session() as own:
