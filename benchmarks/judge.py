@@ -24,7 +24,7 @@ from PIL import Image
 
 from countboard import generators
 from countboard.items import digest
-from countboard.numbench.boxes import Proposals, calibrated, decide, suppress
+from countboard.numbench.boxes import Proposals, decide, fuse
 from countboard.numbench.calibration import Example, calibrate, hits
 from countboard.numbench.hardships import CONDITIONS
 from countboard.numbench.judge_settings import DEFAULT_JUDGE, JudgeSettings
@@ -126,19 +126,14 @@ def report_photos(
         )
 
 
-def report_categories(questions: Sequence[Question], judges: dict[str, JudgeSettings]) -> None:
-    def finds(example: Example, alone: JudgeSettings) -> bool:
-        (detector,) = alone.detectors
-        boxes = calibrated(suppress(example.proposals[detector.model], alone.overlap), detector)
-        return bool(hits(boxes[boxes[:, 4] >= alone.threshold], example.truth).any())
+def report_categories(questions: Sequence[Question], settings: JudgeSettings) -> None:
+    def finds(example: Example) -> bool:
+        boxes = fuse(example.proposals, settings)
+        return bool(hits(boxes[boxes[:, 4] >= settings.threshold], example.truth).any())
 
-    found = [
-        {each.category for each in questions if finds(each.example, judges[detector.model])}
-        for detector in DEFAULT_JUDGE.detectors
-    ]
-    by_all = set.intersection(*found)
-    print("\nEach detector, alone, finds a labelled:", ", ".join(sorted(by_all)))
-    print("Not so:", ", ".join(sorted({each.category for each in questions} - by_all)))
+    found = {each.category for each in questions if finds(each.example)}
+    print("\nThe ensemble finds a labelled:", ", ".join(sorted(found)))
+    print("Not so:", ", ".join(sorted({each.category for each in questions} - found)))
 
 
 def report_scenes(judges: dict[str, JudgeSettings]) -> None:
@@ -179,7 +174,7 @@ def main() -> None:
     test = {condition: questions_of(photos["val2017"], condition) for condition in CONDITIONS}
     for condition, questions in test.items():
         report_photos(f"val2017, {condition}", questions, judges, guess)
-    report_categories([*train["as taken"], *test["as taken"]], judges)
+    report_categories([*train["as taken"], *test["as taken"]], judges["ensemble"])
     report_scenes(judges)
 
 

@@ -39,7 +39,7 @@ DEFAULT_CATEGORIES = (
     Category("vase", "vases"),
     Category("wine glass", "wine glasses"),
 )
-"""Both default detectors find each of these in `benchmarks/judge.py`. Released tracks depend on the order."""
+"""The default judge finds each of these in `benchmarks/judge.py`. Released tracks depend on the order."""
 
 
 def singular(written: str) -> str:
