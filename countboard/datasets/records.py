@@ -25,7 +25,10 @@ _CAPTION = ("caption", "text")
 _FACTORS = ("case", "category", "condition", "difficulty", "l2_category")
 # The Hub's copy of PixMo-Count gives each answer as this sentence.
 _STATED_COUNT = re.compile(r"There (?:is|are) ([0-9]{1,9}) (?!or |to |and )\S.* in (?:this|the) image\.?")
-_ASKS = re.compile(r"[?？]|\b(?:how many|count|number of)\b", re.IGNORECASE)
+_ASKS = re.compile(
+    r"[?？]|\b(?:how many|count|number of|answer|reply|respond|total|quantity)\b", re.IGNORECASE
+)
+_NO_CHOICES = ("", "none", "null", "nan", "n a")
 _FACTOR_COLUMN = re.compile(r"factors?_(.+)")
 
 COLUMNS = ("file_name", "question", "count", *IMAGE, *URL, *_ID, *_QUESTION, *_COUNT, *_OBJECT, "label", "qa")
@@ -156,7 +159,8 @@ def _count(row: Row, column: str) -> int:
             f"the columns {column!r} and 'label' could both be the count. Rename the right one to 'count'."
         )
     choices = row.text("choices") or row.text("options")
-    if plain_words(choices) and not states_count(choices, count):
+    is_among = states_count(choices, count) or (count >= 1000 and f"{count:,}" in choices)
+    if not is_among and " ".join(plain_words(choices).split()) not in _NO_CHOICES:
         raise row.problem(
             f"{column!r} is {count}, which is not among the choices {shown(choices)}, so it may be the place "
             "of one. Give the true count in a column named 'count'."

@@ -18,7 +18,6 @@ _LOST_REPLY = re.compile(
     r"|(?:API )?Error:.{0,200}(?i:timed out|timeout|connection|rate limit)"
     r"|(?:nan|NaN|#NAME\?|#N/A|#VALUE!|#REF!|#ERROR!)\Z"
 )
-_CELL_FORMULA = re.compile(r"=.{0,200}(?<![\w.])\$?[A-Z]{1,3}\$?[0-9]+\b")
 _TEXT_OF_PART = {"text": "text", "output_text": "text", "refusal": "refusal"}
 _THINKING_PARTS = ("thinking", "redacted_thinking", "reasoning")
 _OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens")
@@ -69,11 +68,6 @@ def reply_text(row: Row, value: object) -> str:
         raise row.problem(
             f"the reply is {len(text):,} characters long, over the limit of {limits.MAX_REPLY_CHARACTERS:,}. "
             "Run the item again with fewer tokens."
-        )
-    if _CELL_FORMULA.match(text):
-        raise row.problem(
-            f"the reply is a formula that was never calculated ({shown(text)}). "
-            "Open the file in a spreadsheet and save it again."
         )
     return text
 

@@ -10,7 +10,19 @@ from typing import IO, Any
 from countboard import limits
 from countboard.errors import FileProblem
 from countboard.tables import text
-from countboard.tables.rows import Row, as_text, column_name, listed, row_of, shown, too_many_rows
+from countboard.tables.rows import (
+    ID_COLUMNS,
+    Row,
+    as_text,
+    column_name,
+    listed,
+    row_of,
+    shown,
+    too_many_rows,
+    whole_number,
+)
+
+_MAYBE_ID = ("index", "item")
 
 # Between values there may be comments, and the fence around text copied from a chat or a README.
 _SPACE = re.compile(r"(?:[\s\ufeff]+|(?:```|//|#)[^\r\n]*)*+")
@@ -140,10 +152,24 @@ def _entries(value: Any, where: str, columns: Collection[str]) -> Iterable[Any] 
     if tables:
         return list(value[tables[0]])
     if all(isinstance(cell, dict) and _names_any(cell, columns) for cell in value.values()):
-        # Beside an id of the row's own, the key is only pandas' label for the row.
-        ids = {name for name in columns if name.endswith("_id") or name in ("item", "index")}
-        return (cell if _names_any(cell, ids) else {"id": key} | cell for key, cell in value.items())
+        return (_keyed(key, cell, where) for key, cell in value.items())
     return None
+
+
+def _keyed(key: str, entry: dict[str, Any], where: str) -> dict[str, Any]:
+    """The key is the row's id, unless the row has its own. Then it is only pandas' label for the row."""
+    if _names_any(entry, (*ID_COLUMNS, "custom_id")):
+        return entry
+    for name, cell in entry.items():
+        numbers = (
+            {whole_number(key), whole_number(as_text(cell))} if column_name(name) in _MAYBE_ID else set()
+        )
+        if len(numbers - {None}) > 1:
+            raise FileProblem(
+                f"{where}: the key {shown(key)} and its {shown(name)} could each be the id. "
+                "Give each entry an 'id'."
+            )
+    return {"id": key} | entry
 
 
 def _from_split(names: list[Any], rows: list[list[Any]], where: str) -> Iterator[dict[str, Any]]:

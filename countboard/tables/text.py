@@ -14,8 +14,8 @@ from countboard.errors import FileProblem
 _START_CHARACTERS = 64 * 1024
 # A byte that is not UTF-8 is read as Windows-1252, which is what Excel's plain "CSV" writes.
 _WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
-# In a Western language, four such bytes in a row do not occur, unless one dash or dot is repeated.
-_OTHER_SCRIPT = re.compile(r"([\udc80-\udcff])(?!\1)[\udc80-\udcff]{3}")
+# In a Western language, four such bytes in a row do not occur, but for repeated dashes and hard spaces.
+_OTHER_SCRIPT = re.compile(r"(?!.{0,3}\udca0)([\udc80-\udcff])(?!\1)[\udc80-\udcff]{3}")
 
 
 def lines(stream: IO[bytes], file_name: str) -> Generator[str, None, None]:

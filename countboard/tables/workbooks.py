@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from typing import IO, Any
@@ -14,6 +14,8 @@ from countboard.tables import grids
 from countboard.tables.rows import Row, as_text, listed
 
 _WORKBOOK_PART = "xl/workbook.xml"
+# A script stores any text that starts with `=` as a formula, the reply "= 2" too. A real one names something.
+_NAMES_SOMETHING = re.compile(r'[A-Za-z][(!]|[\["&]|(?<![\w.])\$?[A-Z]{1,3}\$?[0-9]|^=[A-Za-z_]\w*$')
 
 
 def workbook_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -> Iterator[Row]:
@@ -28,8 +30,8 @@ def workbook_rows(stream: IO[bytes], file_name: str, columns: Collection[str]) -
         sheet, header = _table_sheet(book, file_name, columns)
         place = f"{file_name}, sheet {sheet.title!r}" if len(book.worksheets) > 1 else file_name
         grids.check_nothing_above(place, list(islice(_cells(sheet, file_name), header)), header, columns)
-        grid = ((f"{place}, row {number}", cells) for number, cells in enumerate(_cells(sheet, file_name), 1))
-        yield from grids.named_rows(islice(grid, header, None))
+        grid = ((f"{place}, row {number}", row) for number, row in enumerate(_rows(sheet, file_name), 1))
+        yield from grids.named_rows((at, _results(at, row)) for at, row in islice(grid, header, None))
 
 
 def _check_size(stream: IO[bytes], file_name: str) -> None:
@@ -71,7 +73,23 @@ def _table_sheet(book: Any, file_name: str, columns: Collection[str]) -> tuple[A
     return tables[0]
 
 
+def _results(place: str, row: Sequence[Any]) -> list[str]:
+    for cell in row:
+        if cell.data_type == "f" and (not isinstance(cell.value, str) or _NAMES_SOMETHING.search(cell.value)):
+            raise FileProblem(
+                f"{place}: the formula in {cell.coordinate} was never calculated. "
+                "Open the file in a spreadsheet and save it again."
+            )
+    with _parsing(place):
+        return [_text(cell) for cell in row]
+
+
 def _cells(sheet: Any, file_name: str) -> Iterator[list[str]]:
+    with _parsing(file_name):
+        yield from ([_text(cell) for cell in row] for row in _rows(sheet, file_name))
+
+
+def _rows(sheet: Any, file_name: str) -> Iterator[Sequence[Any]]:
     with _parsing(file_name):
         sheet.reset_dimensions()  # Some writers declare too small a range, which would drop rows.
         cells = 0
@@ -79,7 +97,7 @@ def _cells(sheet: Any, file_name: str) -> Iterator[list[str]]:
             cells += len(row) or 1
             if cells > limits.MAX_PARSED_VALUES:
                 raise FileProblem(f"{file_name} has over {limits.MAX_PARSED_VALUES:,} cells. Save it as CSV.")
-            yield [_text(cell) for cell in row]
+            yield row
 
 
 def _text(cell: Any) -> str:

@@ -80,6 +80,25 @@ def test_columns_that_agree_are_read(tmp_path, row):
     assert [record.count for record in read(tmp_path, {"metadata.jsonl": jsonl([row])})] == [3]
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        ASKED | {"answer": 3, "choices": "None"},
+        ASKED | {"answer": 3, "choices": "N/A"},
+        ASKED | {"answer": 1200, "options": "1,200 | 1,300"},
+        {"file_name": "a.png", "prompt": "Give the total of cats. Answer with one number.", "answer": 1},
+    ],
+)
+def test_what_only_looks_like_a_conflict_is_read(tmp_path, row):
+    assert [record.count for record in read(tmp_path, {"metadata.jsonl": jsonl([row])})] == [row["answer"]]
+
+
+def test_a_question_that_was_never_calculated_is_refused(tmp_path):
+    book = workbook(labels=[["file_name", "question", "count"], ["a.png", '="How many "&D2&"?"', 2]])
+    with pytest.raises(FileProblem, match="row 2: the formula in B2"):
+        read(tmp_path, {"metadata.xlsx": book})
+
+
 @pytest.mark.parametrize("ids", [{"sample_id": 7}, {"question_id": 7, "index": 0}])
 def test_an_id_is_the_one_that_a_reply_file_would_use(tmp_path, ids):
     [record] = read(tmp_path, {"metadata.jsonl": jsonl([ASKED | {"count": 2} | ids])})

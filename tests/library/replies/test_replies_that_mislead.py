@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from openpyxl.worksheet.formula import ArrayFormula
 
 from countboard.errors import FileProblem
 from countboard.replies import MatchedReply, match_replies, read_replies
@@ -32,6 +33,17 @@ def test_the_row_labels_of_pandas_do_not_replace_the_ids(tmp_path):
     assert match.replies == {0: MatchedReply("two"), 1: MatchedReply("three")}
 
 
+@pytest.mark.parametrize("beside", [{"item": "apples"}, {"img_id": 9}, {"doc_id": 9}, {"index": 0}])
+def test_a_key_is_the_id_of_a_row_without_one(tmp_path, beside):
+    assert upload(tmp_path, json.dumps({"0": beside | {"reply": "2"}})).replies == {0: MatchedReply("2")}
+
+
+def test_a_key_and_an_index_that_differ_are_refused(tmp_path):
+    shuffled = {"1": {"index": 0, "reply": "three"}, "0": {"index": 1, "reply": "two"}}
+    with pytest.raises(FileProblem, match="the key '1' and its 'index' could each be the id"):
+        upload(tmp_path, json.dumps(shuffled), track()[:2])
+
+
 @pytest.mark.parametrize(
     "row",
     [
@@ -40,6 +52,7 @@ def test_the_row_labels_of_pandas_do_not_replace_the_ids(tmp_path):
         {"reply": "#NAME?"},
         {"reply": "#N/A"},
         {"reply": "ERROR"},
+        {"reply": "ERROR: invalid API key"},
         {"reply": "Error code: 429 - {'error': {'message': 'Slow down'}}"},
         {"reply": "Error: Request timed out."},
         {"reply": "openai.RateLimitError: slow down"},
@@ -54,7 +67,16 @@ def test_a_lost_reply_is_a_failed_call_and_not_an_unread_one(tmp_path, row):
     assert (report.matched, report.failed.count, report.rankable) == (0, 1, False)
 
 
-@pytest.mark.parametrize("reply", ["Error: I see no image.", "Error bars: 400", "#7", "Terror: 2"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Error: I see no image.",
+        "Error bars: 400",
+        "#7",
+        "Terror: 2",
+        "= 2 (A1 and B2)",
+    ],
+)
 def test_a_model_may_speak_of_errors(tmp_path, reply):
     assert upload(tmp_path, delimited([["id", "reply"], [0, reply]])).replies == {0: MatchedReply(reply)}
 
@@ -81,9 +103,17 @@ def test_a_reply_that_a_script_wrote_as_a_formula_keeps_its_text(tmp_path):
     assert upload(tmp_path, workbook(run=[["id", "reply"], [0, "= 2"]])).replies == {0: MatchedReply("= 2")}
 
 
-def test_a_formula_that_was_never_calculated_is_no_reply(tmp_path):
-    with pytest.raises(FileProblem, match="row 2: the reply is a formula"):
-        upload(tmp_path, workbook(run=[["id", "reply", "notes"], [0, "=TRIM(C2)", " 2"]]))
+@pytest.mark.parametrize(
+    "formula", ["=TRIM(C2)", "=C2", "=VLOOKUP(0,Other!A:B,2,FALSE)", "=[@n]", ArrayFormula("B2", "=C2:C2")]
+)
+def test_a_formula_that_was_never_calculated_is_no_reply(tmp_path, formula):
+    with pytest.raises(FileProblem, match="row 2: the formula in B2 was never calculated"):
+        upload(tmp_path, workbook(run=[["id", "reply", "notes"], [0, formula, " 2"]]))
+
+
+def test_a_bullet_pasted_from_word_is_windows_1252(tmp_path):
+    reply = "•\xa0\xa0\xa0 2 cats"
+    assert upload(tmp_path, f"id,reply\n0,{reply}\n".encode("cp1252")).replies == {0: MatchedReply(reply)}
 
 
 def test_chinese_replies_in_a_legacy_encoding_are_refused(tmp_path):
