@@ -30,8 +30,8 @@ class JudgeSettings(_Frozen):
     version: Literal[1] = 1
     """Of the judge's own rules: its wording, tiles, suppression and fusion."""
     detectors: tuple[DetectorSettings, ...] = Field(min_length=1, max_length=8)
-    overlap: float = Field(0.5, gt=0, le=1, description="One detector's boxes above this IoU are one.")
-    fusion_overlap: float = Field(0.5, gt=0, le=1, description="The same for boxes of different detectors.")
+    overlap: float = Field(0.5, gt=0, lt=1, description="One detector's boxes above this IoU are one.")
+    fusion_overlap: float = Field(0.5, gt=0, lt=1, description="The same for boxes of different detectors.")
     fusion: Literal["mean", "max"] = Field("mean", description="How the detectors' confidences combine.")
     threshold: float = Field(0.5, gt=0, lt=1, description="The least confidence of a counted box.")
     tile_depth: int = Field(2, ge=0, le=3, description="Levels of tiles. Only a crowd goes below the first.")
