@@ -83,7 +83,8 @@ class DiffusionPainter:
         if not np.isfinite(output.images[0]).all():
             raise RunFailure(
                 f"The pipeline drew pixels that are not numbers, in {weights.environment()['dtype']}. "
-                "Check its weights, or serve it yourself in a wider type and submit the endpoint."
+                "Check its weights, or serve it yourself in a wider type and submit the endpoint.",
+                ours=True,
             )
         file = io.BytesIO()
         self._diffusers.utils.numpy_to_pil(output.images[0])[0].save(file, "PNG", compress_level=3)
