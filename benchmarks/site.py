@@ -95,6 +95,8 @@ def main() -> None:
             print(f"  /healthz                  {wrk(server.url + '/healthz', seconds)}")
             print(f"  benchmark page            {wrk(server.url + page, seconds)}")
             print(f"  benchmark page, signed in {wrk(server.url + page, seconds, signed_in)}")
+        # Eight first requests would each compile the page's templates, and outlast wrk's timeout.
+        server.client.get(large.path).raise_for_status()
         print(f"The page of a {large.total:,}-item run {wrk(server.url + large.path, seconds)}")
 
         server.client.get(page)
