@@ -61,7 +61,7 @@ differences: |
   | Judge | OW-DETR, Grounding DINO and OWL-ViT | OWL-ViT and DETR, calibrated on 23 questions about COCO photos |
   | Score | cw-NPS, whose formula we do not have | The Confident Count Score, which gives nothing for a near miss |
 
-  The paper's cw-NPS figures stand under *Reported scores*, and are never ranked with runs.
+  The paper's cw-NPS figures stand under *State-of-the-Art Results*, and are never ranked with runs.
 specifications:
   - {name: Task, value: Draw a requested number of objects}
   - {name: Prompts, value: "640,000, with a balanced subset of 3,200"}
