@@ -56,10 +56,6 @@ def at_each(db: Session, track: Track, positions: Iterable[int]) -> Iterator[Pro
             yield Prompt(**fields)
 
 
-def at(db: Session, track: Track, position: int) -> Prompt:
-    return next(at_each(db, track, [position]))
-
-
 def _page(db: Session, source: PromptSource, number: int) -> list[Document]:
     return db.scalars(
         select(PromptPage.prompts).filter_by(list_digest=source.list_digest, number=number)

@@ -47,7 +47,7 @@ def judged_run(client, headers, findings, **fields):
         run = db.get_one(Run, sent["id"])
         lease = leases.claim(db, run.id, "test", "task")
         for position, found in enumerate(findings):
-            prompt = prompts.at(db, run.track, position)
+            (prompt,) = prompts.at_each(db, run.track, [position])
             leases.store(db, lease, [answers.scored(position, prompt, [*map(_image, found)])])
         leases.complete(db, lease)
     return client.get(f"/api/v1/runs/{run.id}", headers=headers).json()
