@@ -16,7 +16,7 @@ from starlette_admin.flash import flash, get_flashed_messages
 from app.accounts import csrf
 from app.curation.admin.forms import Filling, Input
 from app.database import Document, storable
-from app.pages.wording import day
+from app.pages.wording import moment
 from app.problems import Problem
 from app.web.dependencies import Admin, Database
 
@@ -33,9 +33,10 @@ def unbroken(text: str) -> Markup:
     return Markup('<span class="text-nowrap">{}</span>').format(text)
 
 
-def when(moment: datetime) -> Markup:
+def when(at: datetime) -> Markup:
     """In a narrow column it breaks only between the day and the time."""
-    return Markup("{} {}").format(unbroken(f"{day(moment)},"), unbroken(f"{moment:%H:%M} UTC"))
+    day, time = moment(at).split(", ")
+    return Markup("{} {}").format(unbroken(f"{day},"), unbroken(time))
 
 
 def badges(**states: object) -> Markup:
