@@ -8,11 +8,7 @@ from countboard.reader import cues, parts
 from countboard.reader.cut_off import is_cut, may_be_a_part
 from countboard.reader.mentions import Mention, Subject
 from countboard.reader.reading import Found, Reply
-from countboard.reader.vocabulary import (
-    COLOURS,
-    stem,
-    words_in,
-)
+from countboard.reader.vocabulary import COLOURS, stem, words_in
 
 _NAMED = (Subject.OBJECT, Subject.VARIETY)
 _MAY_BE_THE_OBJECT = (*_NAMED, Subject.UNNAMED)
